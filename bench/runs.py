@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import resource
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,14 +16,22 @@ class Run(NamedTuple):
     seconds: float  # CPU time of the whole process.
     peak_bytes: int
     summary: dict[str, float]
+    stopped: bool = False  # By the limit on its time.
 
 
-def timed(*command: str | Path) -> Run:
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"failed: {command}")
-    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, {})
+def timed(*command: str | Path, most_seconds: int = 0) -> Run:
+    """An answer of no or undecided counts as a result."""
+    with tempfile.TemporaryFile() as errors:
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        if most_seconds:
+            resource.prlimit(child.pid, resource.RLIMIT_CPU, (most_seconds, most_seconds))
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        stopped = most_seconds > 0 and child.returncode == -signal.SIGKILL
+        if child.returncode not in (0, 1, 3) and not stopped:
+            errors.seek(0)
+            raise RuntimeError(f"{command} failed: {errors.read().decode()}")
+    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, {}, stopped)
 
 
 def plan(berth: str, module: Path, *options: str) -> Run:
