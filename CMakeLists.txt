@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(berth VERSION ${version} DESCRIPTION "A static memory planner for ML programs" LANGUAGES C)
 
 option(BERTH_TESTS "Build the tests" OFF)
+option(BERTH_FUZZ "Build the fuzz targets; needs clang and BERTH_SANITIZE" OFF)
 option(BERTH_WERROR "Treat warnings as errors" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prot
 if(BERTH_SANITIZE)
   add_compile_options(-fsanitize=${BERTH_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${BERTH_SANITIZE})
+endif()
+if(BERTH_FUZZ)
+  # Tracing each comparison as well would make the searches several times slower.
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
@@ -79,4 +84,7 @@ install(FILES ${PROJECT_BINARY_DIR}/berth.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}
 if(BERTH_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(BERTH_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

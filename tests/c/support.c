@@ -8,22 +8,6 @@ void assert_contains(const char *text, const char *part) {
   if (!strstr(text, part)) fail_msg("'%s' is not in: %s", part, text);
 }
 
-static bool append(void *context, const char *data, size_t size) {
-  captured *into = context;
-  char *grown = realloc(into->text, into->size + size + 1);
-  if (!grown) return false;
-  memcpy(grown + into->size, data, size);
-  into->text = grown;
-  into->size += size;
-  grown[into->size] = '\0';
-  return true;
-}
-
-berth_sink capture(captured *into) {
-  *into = (captured){calloc(1, 1), 0};
-  return (berth_sink){append, into};
-}
-
 typedef struct countdown {
   atomic_long until_failure, live;
 } countdown;

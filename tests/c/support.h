@@ -10,19 +10,11 @@
 #include <cmocka.h>
 // clang-format on
 
-#include "berth.h"
+#include "sinks.h"
 
 #define assert_ok(call) assert_int_equal(call, BERTH_OK)
 
 void assert_contains(const char *text, const char *part);
-
-/* Collects what a sink receives as a terminated string, which the caller frees. */
-typedef struct captured {
-  char *text;
-  size_t size;
-} captured;
-
-berth_sink capture(captured *into);
 
 /* Runs `job` with its first allocation failing, then its second, and so on until it succeeds.
  * Each failed run must return BERTH_NO_MEMORY, and no run may leak. */

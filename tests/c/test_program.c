@@ -89,8 +89,6 @@ static void an_inserted_copy_is_printed_and_planned_again(void **state) {
   release_lowered(&made);
 }
 
-static bool discard(void *context, const char *data, size_t size) { return true; }
-
 static berth_status plan_and_check(const berth_allocator *allocator, void *context) {
   /* Its loop needs a copy, and its branches need a clone. */
   static const char text[] =
@@ -108,9 +106,8 @@ static berth_status plan_and_check(const berth_allocator *allocator, void *conte
   if (status == BERTH_OK) status = berth_plan_module(module, context, &plan, NULL);
   for (int format = 0; status == BERTH_OK && format <= BERTH_FORMAT_INTERVALS; format++) {
     bool keeps = format == BERTH_FORMAT_JSON || format == BERTH_FORMAT_HLO;
-    status = berth_plan_write(
-        plan, (berth_format)format,
-        keeps ? kept[format == BERTH_FORMAT_HLO] : (berth_sink){discard, NULL}, NULL);
+    status = berth_plan_write(plan, (berth_format)format,
+                              keeps ? kept[format == BERTH_FORMAT_HLO] : nowhere, NULL);
   }
   if (status == BERTH_OK)
     status = berth_module_parse(hlo.text, hlo.size, allocator, &planned, NULL);
@@ -147,8 +144,7 @@ static void damaged_text_never_does_harm(void **state) {
     berth_module *module;
     berth_plan *plan = NULL;
     berth_status status = berth_module_parse(text, size, NULL, &module, NULL);
-    if (status == BERTH_OK)
-      assert_ok(berth_module_print(module, (berth_sink){discard, NULL}, NULL));
+    if (status == BERTH_OK) assert_ok(berth_module_print(module, nowhere, NULL));
     if (status == BERTH_OK) status = berth_plan_module(module, NULL, &plan, NULL);
     assert_in_range(status, BERTH_OK, BERTH_INVALID_INPUT);
     planned += status == BERTH_OK;

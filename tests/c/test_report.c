@@ -18,14 +18,12 @@ static const char text[] =
     "  ROOT t = (f32[32,32], f32[32,32]) tuple(d, n)\n"
     "}\n";
 
-static bool discard(void *context, const char *data, size_t size) { return true; }
-
 static bool refuse(void *context, const char *data, size_t size) { return false; }
 
 static berth_status write_all(const berth_explanation *explanation,
                               const berth_allocator *allocator) {
   const berth_plan *plan = berth_explanation_plan(explanation);
-  berth_sink sink = {discard, NULL};
+  berth_sink sink = nowhere;
   berth_report_options as_json = {.format = BERTH_REPORT_JSON};
   BERTH_TRY(berth_explanation_write(explanation, NULL, sink, NULL));
   BERTH_TRY(berth_plan_explain_value(plan, "d", NULL, sink, NULL));
@@ -61,8 +59,7 @@ static berth_status draw_packing(const berth_allocator *allocator, void *offsets
   const int64_t lowers[] = {0, 1}, uppers[] = {4, 3}, sizes[] = {8, 8};
   berth_pack_problem problem = {.count = 2, .lowers = lowers, .uppers = uppers, .sizes = sizes};
   berth_pack_result result = {.height = 16, .lower_bound = 16};
-  return berth_pack_write_html(&problem, offsets, &result, NULL, allocator,
-                               (berth_sink){discard, NULL}, NULL);
+  return berth_pack_write_html(&problem, offsets, &result, NULL, allocator, nowhere, NULL);
 }
 
 static void survives_each_failed_allocation(void **state) {
@@ -82,9 +79,9 @@ static void reports_bad_options_and_sinks(void **state) {
   assert_ok(berth_explain_module(module, NULL, &explanation, NULL));
   assert_int_equal(berth_explanation_write(explanation, NULL, (berth_sink){refuse, NULL}, &error),
                    BERTH_WRITE_FAILED);
-  assert_int_equal(berth_explanation_write(explanation, &(berth_report_options){.grouping = 3},
-                                           (berth_sink){discard, NULL}, &error),
-                   BERTH_INVALID_INPUT);
+  assert_int_equal(
+      berth_explanation_write(explanation, &(berth_report_options){.grouping = 3}, nowhere, &error),
+      BERTH_INVALID_INPUT);
   assert_contains(error.message, "grouping");
   berth_explanation_destroy(explanation);
   berth_module_destroy(module);
