@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from typing import Any, Literal, Unpack
 
 from ._binding import create, enumerator, framed, written
@@ -88,7 +89,7 @@ class Diff(_Report):
 def _profile(side: Source | Plan, options: PlanOptions) -> Any:
     if isinstance(side, Text):
         name, text = read_text(side)
-        if text.lstrip().startswith(b"{"):
+        if text.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
             return create("profile", lib.berth_profile_read, text, len(text), ffi.NULL, source=name)
         side = parse_text(name, text)
     planned = side if isinstance(side, Plan) else plan(side, **options)

@@ -1,6 +1,7 @@
 /* Verifying a plan that was made elsewhere. */
 #include "api/plan.h"
 #include "formats/claims.h"
+#include "formats/foreign.h"
 #include "hlo/in_place.h"
 #include "hlo/validate.h"
 
@@ -9,7 +10,10 @@ static berth_status read_claim(const berth_claim_reader *reader, berth_claim *ou
   BERTH_ALLOC(reader->arena, out->places, slot_count);
   for (int32_t slot = 0; slot < slot_count; slot++) out->places[slot].allocation = BERTH_NONE;
   char first = reader->text.data[strspn(reader->text.data, " \t\r\n")];
-  return first == '{' ? berth_read_plan_json(reader, out) : berth_read_xla_assignment(reader, out);
+  berth_status status =
+      first == '{' ? berth_read_plan_json(reader, out) : berth_read_xla_assignment(reader, out);
+  return berth_name_foreign(status, BERTH_WANT_PLAN, reader->text.data, (size_t)reader->text.size,
+                            reader->error);
 }
 
 /* No plan is valid for a fusion that overwrites what it has yet to read. */
@@ -38,8 +42,8 @@ static berth_status check(berth_module *module, berth_string text, berth_check_o
   BERTH_TRY(berth_check_target(options.target, options.alignment, error));
   BERTH_TRY(berth_hlo_flatten(module, scratch, error));
   BERTH_TRY(berth_hlo_number(module, scratch, &numbering, error));
-  if (strncmp(text.data, "\xef\xbb\xbf", 3) == 0)
-    text = (berth_string){text.data + 3, text.size - 3};
+  int32_t mark = berth_mark_size(text.data, (size_t)text.size);
+  text = (berth_string){text.data + mark, text.size - mark};
   out->error_in_plan = true;
   BERTH_TRY(read_claim(&(berth_claim_reader){module, &numbering, text, scratch, error}, &claim));
   out->error_in_plan = false;

@@ -3,6 +3,7 @@
 
 #include "api/plan.h"
 #include "api/report.h"
+#include "formats/foreign.h"
 
 static berth_profile *create_profile(const berth_allocator *allocator) {
   berth_arena arena = berth_arena_make(allocator);
@@ -33,6 +34,7 @@ berth_status berth_profile_read(const char *text, size_t size, const berth_alloc
   berth_profile *profile = create_profile(allocator);
   berth_status status =
       profile ? berth_profile_json(size ? text : "", size, profile, error) : BERTH_NO_MEMORY;
+  status = berth_name_foreign(status, BERTH_WANT_JSON, text, size, error);
   return hand_over(profile, status, out_profile, error);
 }
 

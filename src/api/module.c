@@ -1,4 +1,5 @@
 /* Reading and printing modules. */
+#include "formats/foreign.h"
 #include "hlo/parse.h"
 #include "hlo/print.h"
 
@@ -16,6 +17,7 @@ berth_status berth_module_parse(const char *text, size_t size, const berth_alloc
   module->arena = arena;
   module->text = (berth_string){text, (int32_t)size};
   berth_status status = berth_hlo_parse(module, &scratch, error);
+  status = berth_name_foreign(status, BERTH_WANT_HLO, text, size, error);
   berth_arena_release(&scratch);
   if (status == BERTH_OK) {
     *out_module = module;

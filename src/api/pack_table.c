@@ -1,4 +1,5 @@
 /* The public functions of interval tables. */
+#include "formats/foreign.h"
 #include "formats/intervals.h"
 
 berth_status berth_pack_table_read(const char *text, size_t size, bool solved,
@@ -10,6 +11,7 @@ berth_status berth_pack_table_read(const char *text, size_t size, bool solved,
   if (!table) return berth_finish(BERTH_NO_MEMORY, error);
   table->arena = arena;
   berth_status status = berth_read_intervals(size ? text : "", size, solved, table, error);
+  status = berth_name_foreign(status, BERTH_WANT_CSV, text, size, error);
   if (status == BERTH_OK) {
     *out_table = table;
   } else {

@@ -25,8 +25,11 @@ void berth_locate(berth_error *error, const char *text, size_t size, size_t offs
   if (!error || offset > size) return;
   size_t start = 0;
   error->line = 1;
-  for (const char *at; (at = memchr(text + start, '\n', offset - start)); error->line++) {
-    start = (size_t)(at - text) + 1;
+  for (size_t i = 0; i < offset; i++) {
+    bool bare_return = text[i] == '\r' && (i + 1 == size || text[i + 1] != '\n');
+    if (text[i] != '\n' && !bare_return) continue;
+    error->line++;
+    start = i + 1;
   }
   error->column = (int64_t)(offset - start) + 1;
 

@@ -25,6 +25,11 @@ void berth_describe(berth_error *error, const char *format, ...) BERTH_PRINTF(2,
 /* Adds the line, column and excerpt of byte `offset` of `text` to a described error. */
 void berth_locate(berth_error *error, const char *text, size_t size, size_t offset);
 
+/* berth_fail(), placed at the pointer `at` into `text`. */
+#define berth_fail_at(error, status, text, size, at, ...) \
+  (berth_describe(error, __VA_ARGS__),                    \
+   berth_locate(error, text, (size_t)(size), (size_t)((at) - (text))), (berth_status)(status))
+
 /* The last call of a public function. BERTH_NO_MEMORY and BERTH_WRITE_FAILED travel without a
  * message until here. */
 berth_status berth_finish(berth_status status, berth_error *error);

@@ -27,6 +27,11 @@ static inline bool berth_string_is(berth_string a, const char *text) {
   return berth_string_equal(a, berth_string_of(text));
 }
 
+/* The bytes of UTF-8's byte-order mark, if the text starts with one. */
+static inline int32_t berth_mark_size(const char *text, size_t size) {
+  return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 typedef struct berth_map_entry {
   const char *data;
   int32_t size, item;

@@ -76,11 +76,11 @@ static berth_status profile_module(const berth_module *module, const berth_plan_
   return status;
 }
 
-/* No HLO text starts with a brace. */
+/* No HLO text starts with a brace. Blanks and a byte-order mark may come before it. */
 static berth_status profile_text(cli_module *opened, const berth_plan_options *options,
                                  berth_profile **out, berth_error *error) {
   const cli_input *input = &opened->input;
-  if (input->data[strspn(input->data, " \t\r\n")] == '{')
+  if (input->data[strspn(input->data, " \t\r\n\xef\xbb\xbf")] == '{')
     return berth_profile_read(input->data, input->size, NULL, out, error);
   berth_status status =
       opened->module ? BERTH_OK

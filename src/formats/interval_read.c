@@ -66,10 +66,9 @@ typedef struct table_reader {
   char *next_name; /* In a block as large as the text, of which little is ever touched. */
 } table_reader;
 
-#define REFUSE(reader, at, ...)                                                                    \
-  (berth_describe((reader)->error, __VA_ARGS__),                                                   \
-   berth_locate((reader)->error, (reader)->text, (reader)->size, (size_t)((at) - (reader)->text)), \
-   BERTH_INVALID_INPUT)
+#define REFUSE(reader, at, ...)                                                           \
+  berth_fail_at((reader)->error, BERTH_INVALID_INPUT, (reader)->text, (reader)->size, at, \
+                __VA_ARGS__)
 
 static bool is_required(column which) { return which <= SIZE || which == ID; }
 
@@ -308,7 +307,9 @@ berth_status berth_read_intervals(const char *text, size_t size, bool solved,
     return berth_fail(error, BERTH_INVALID_INPUT,
                       "this is not UTF-8 text (a workbook, or UTF-16?); save it as CSV in UTF-8");
   }
-  if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) text += 3, size -= 3;
+  size_t mark = (size_t)berth_mark_size(text, size);
+  text += mark;
+  size -= mark;
   berth_arena *arena = &table->arena;
   table_reader reader = {.text = text,
                          .size = size,

@@ -1,9 +1,9 @@
 /* The plan's JSON, read with Jansson. Unknown members are ignored. */
-#include <jansson.h>
 #include <stdio.h>
 
 #include "base/tree.h"
 #include "formats/claims.h"
+#include "formats/json_load.h"
 #include "formats/planned.h"
 
 typedef struct loader {
@@ -244,15 +244,8 @@ static berth_status read_root(loader *state, json_t *root) {
 }
 
 berth_status berth_read_plan_json(const berth_claim_reader *reader, berth_claim *claim) {
-  json_error_t problem;
-  json_t *root =
-      json_loadb(reader->text.data, (size_t)reader->text.size, JSON_REJECT_DUPLICATES, &problem);
-  if (!root) {
-    berth_describe(reader->error, "bad JSON: %s", problem.text);
-    berth_locate(reader->error, reader->text.data, (size_t)reader->text.size,
-                 (size_t)berth_max32(problem.position - 1, 0));
-    return BERTH_INVALID_INPUT;
-  }
+  json_t *root;
+  BERTH_TRY(berth_json_load(reader->text.data, (size_t)reader->text.size, &root, reader->error));
   loader state = {.reader = reader, .claim = claim, .ids = {.arena = reader->arena}};
   berth_status status = read_root(&state, root);
   json_decref(root);

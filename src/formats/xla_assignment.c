@@ -14,12 +14,9 @@ typedef struct dump {
   int64_t total;
 } dump;
 
-#define fail_here(state, status, ...)                                \
-  (berth_describe((state)->reader->error, __VA_ARGS__),              \
-   berth_locate((state)->reader->error, (state)->reader->text.data,  \
-                (size_t)(state)->reader->text.size,                  \
-                (size_t)((state)->at - (state)->reader->text.data)), \
-   (status))
+#define fail_here(state, status, ...)                                       \
+  berth_fail_at((state)->reader->error, status, (state)->reader->text.data, \
+                (state)->reader->text.size, (state)->at, __VA_ARGS__)
 
 static bool accept(dump *state, const char *text) {
   bool found = strncmp(state->at, text, strlen(text)) == 0;
@@ -100,6 +97,32 @@ static berth_status read_value(dump *state) {
   return BERTH_OK;
 }
 
+/* A last line with no line break must have the colon that XLA writes after all that is read. */
+static berth_status check_whole(dump *state, bool has_end) {
+  if (*state->line_end || has_end) return BERTH_OK;
+  state->at = state->line_end;
+  return fail_here(state, BERTH_INVALID_INPUT, "the text ends inside this line; is it cut short?");
+}
+
+static berth_status read_lines(dump *state) {
+  for (bool in_repeats = false; *state->at; state->at = state->line_end) {
+    state->at += strspn(state->at, "\r\n");
+    state->line_end = state->at + strcspn(state->at, "\r\n");
+    if (in_repeats && accept(state, "  ")) continue;
+    state->at += strspn(state->at, " \t");
+    in_repeats = accept(state, "reused by buffers of a different color");
+    if (accept(state, "Total bytes used") || accept(state, "Used values")) break;
+    if (accept(state, "allocation ")) {
+      BERTH_TRY(check_whole(state, has(*state, "size ") && state->line_end[-1] == ':'));
+      BERTH_TRY(read_allocation(state));
+    } else if (accept(state, "value: ")) {
+      BERTH_TRY(check_whole(state, has(*state, "):")));
+      BERTH_TRY(read_value(state));
+    }
+  }
+  return BERTH_OK;
+}
+
 berth_status berth_read_xla_assignment(const berth_claim_reader *reader, berth_claim *claim) {
   dump state = {
       .reader = reader, .claim = claim, .steps = {.arena = reader->arena}, .at = reader->text.data};
@@ -114,21 +137,14 @@ berth_status berth_read_xla_assignment(const berth_claim_reader *reader, berth_c
                       "not the one that XLA dumped with this assignment",
                       BERTH_SHOW(name));
   }
-  for (; *state.at; state.at = state.line_end) {
-    state.at += strspn(state.at, " \t\r\n");
-    state.line_end = state.at + strcspn(state.at, "\n");
-    if (accept(&state, "Total bytes used") || accept(&state, "Used values")) break;
-    if (accept(&state, "allocation ")) {
-      BERTH_TRY(read_allocation(&state));
-    } else if (accept(&state, "value: ")) {
-      BERTH_TRY(read_value(&state));
-    } else if (accept(&state, "reused by buffers of a different color")) {
-      while (strncmp(state.line_end, "\n  ", 3) == 0)
-        state.line_end += 1 + strcspn(state.line_end + 1, "\n");
-    }
+  const char *zero = memchr(state.at, 0, (size_t)reader->text.size);
+  if (zero) {
+    state.at = zero;
+    return fail_here(&state, BERTH_INVALID_INPUT, "this is a zero byte; a plan is UTF-8 text");
   }
+  BERTH_TRY(read_lines(&state));
   if (claim->allocations.count) return BERTH_OK;
   return berth_fail(reader->error, BERTH_INVALID_INPUT,
-                    "this is neither a berth plan nor XLA's -buffer-assignment.txt: "
-                    "it lists no allocation");
+                    "this is neither a berth plan nor XLA's -buffer-assignment.txt: %s",
+                    reader->text.size ? "it lists no allocation" : "it is empty");
 }

@@ -1,6 +1,7 @@
 /* One function for each rule of the grammar above shapes. */
 #include "hlo/parse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "hlo/reader.h"
@@ -423,14 +424,7 @@ static berth_status read_table(hlo_reader *reader, hlo_table table) {
 
 static berth_status read_header(hlo_reader *reader) {
   berth_module *module = reader->module;
-  if (strncmp(reader->at, "\xef\xbb\xbf", 3) == 0) reader->at += 3;
-  const char *start = hlo_skip_blank(reader->at);
-  if (!strncmp(start, "module @", 8) || !strncmp(start, "module attributes", 17) ||
-      !strncmp(start, "func.func", 9) || !strncmp(start, "#loc", 4)) {
-    return hlo_fail_at(reader, start,
-                       "this is StableHLO, not HLO text; in JAX, use "
-                       "jax.jit(f).lower(...).compile().as_text()");
-  }
+  reader->at += berth_mark_size(reader->at, (size_t)module->text.size);
   if (accept_keyword(reader, "HloModule")) {
     berth_string name;
     BERTH_TRY(hlo_read_name(reader, "the module's name", &name));
@@ -467,7 +461,29 @@ static berth_status name_inline_computations(parser *state) {
   return BERTH_OK;
 }
 
-berth_status berth_hlo_parse(berth_module *module, berth_arena *scratch, berth_error *error) {
+/* Hand-written text may leave the entry unmarked. XLA marks it, and prints it last. */
+static berth_status choose_entry(hlo_reader *reader) {
+  berth_module *module = reader->module;
+  if (module->entry != BERTH_NONE) return BERTH_OK;
+  module->entry = module->computations.count - 1;
+  if (!berth_hlo_attribute(hlo_text(module, module->attributes), "entry_computation_layout").data)
+    return BERTH_OK;
+  return hlo_fail_at(
+      reader, reader->at,
+      "the header describes an entry, but no computation is marked ENTRY; is it cut short?");
+}
+
+/* A cut can make any fault of a dump's last line. */
+static void suspect_cut(const berth_module *module, berth_error *error) {
+  berth_error end;
+  berth_locate(&end, module->text.data, (size_t)module->text.size, (size_t)module->text.size);
+  if (!module->name.count || error->line != end.line || strstr(error->message, "cut short")) return;
+  size_t used = strlen(error->message);
+  snprintf(error->message + used, sizeof error->message - used,
+           "; the text ends on this line, so is it cut short?");
+}
+
+static berth_status read_module(berth_module *module, berth_arena *scratch, berth_error *error) {
   berth_map empty = {.arena = scratch};
   parser state = {.reader = {module, scratch, error, module->text.data, empty, empty, {0}},
                   .opcodes = empty,
@@ -481,7 +497,13 @@ berth_status berth_hlo_parse(berth_module *module, berth_arena *scratch, berth_e
   do {
     BERTH_TRY(read_computation(&state));
   } while (hlo_skip_blank(state.reader.at) != hlo_end(module->text));
-  if (module->entry == BERTH_NONE) module->entry = module->computations.count - 1;
+  BERTH_TRY(choose_entry(&state.reader));
   BERTH_TRY(read_donations(&state.reader));
   return name_inline_computations(&state);
+}
+
+berth_status berth_hlo_parse(berth_module *module, berth_arena *scratch, berth_error *error) {
+  berth_status status = read_module(module, scratch, error);
+  if (status == BERTH_INVALID_INPUT && error) suspect_cut(module, error);
+  return status;
 }

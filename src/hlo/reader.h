@@ -15,11 +15,9 @@ typedef struct hlo_reader {
   berth_indices elements; /* The shapes in the tuples that are open. */
 } hlo_reader;
 
-#define hlo_fail_at(reader, place, ...)                                                            \
-  (berth_describe((reader)->error, __VA_ARGS__),                                                   \
-   berth_locate((reader)->error, (reader)->module->text.data, (size_t)(reader)->module->text.size, \
-                (size_t)((place) - (reader)->module->text.data)),                                  \
-   BERTH_INVALID_INPUT)
+#define hlo_fail_at(reader, place, ...)                                            \
+  berth_fail_at((reader)->error, BERTH_INVALID_INPUT, (reader)->module->text.data, \
+                (reader)->module->text.size, place, __VA_ARGS__)
 
 /* The first character of the next token. */
 static inline char hlo_peek(hlo_reader *reader) {

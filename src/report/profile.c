@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "formats/claims.h"
+#include "formats/json_load.h"
 #include "report/diff.h"
 #include "report/findings.h"
 
@@ -99,7 +100,10 @@ static berth_status read_profile(const json_t *root, berth_profile *profile, ber
                       "this is not the JSON of 'berth plan' or of 'berth explain'");
   }
   int version = is_plan ? BERTH_PLAN_VERSION : BERTH_EXPLANATION_VERSION;
-  if (json_integer_value(json_object_get(root, "version")) != version)
+  const json_t *stated = json_object_get(root, "version");
+  if (!json_is_integer(stated))
+    return berth_fail(error, BERTH_INVALID_INPUT, "'version' is missing, or is not an integer");
+  if (json_integer_value(stated) != version)
     return berth_fail(error, BERTH_INVALID_INPUT, "only version %d of %s is known", version,
                       format);
   for (int total = 0; total < BERTH_PROFILE_TOTALS; total++) {
@@ -121,13 +125,8 @@ berth_status berth_profile_json(const char *text, size_t size, berth_profile *pr
     return berth_fail(error, BERTH_INVALID_INPUT, "the JSON is larger than the limit of %d MiB",
                       HLO_MAX_TEXT >> 20);
   }
-  json_error_t problem;
-  json_t *root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
-  if (!root) {
-    berth_describe(error, "bad JSON: %s", problem.text);
-    berth_locate(error, text, size, (size_t)berth_max32(problem.position - 1, 0));
-    return BERTH_INVALID_INPUT;
-  }
+  json_t *root;
+  BERTH_TRY(berth_json_load(text, size, &root, error));
   berth_status status = read_profile(root, profile, error);
   json_decref(root);
   return status;

@@ -44,7 +44,10 @@ berth_status berth_verify_read_operands(verify_machine *machine, int32_t index) 
 static const char *fault_of_place(const verify_machine *machine, const hlo_instruction *instruction,
                                   const hlo_array *array, int64_t size, const berth_place *place) {
   const berth_claim *claim = machine->claim;
-  if (place->allocation == BERTH_NONE) return "has no place in the plan";
+  if (place->allocation == BERTH_NONE)
+    return claim->from_xla
+               ? "has no place in the plan; is the dump cut short, or of another module?"
+               : "has no place in the plan";
   const berth_allocation *allocation = &claim->allocations.at[place->allocation];
   if (place->size < size) return "has no room for its bytes";
   if (place->offset < 0 || place->size > allocation->size ||

@@ -247,7 +247,7 @@ def test_plan_files_as_people_save_them(tmp_path):
         done = berth("check", tmp_path / "m.hlo", tmp_path / "p")
         assert done.stdout == "valid: 260 working bytes, 516 in all\n"
     assert ":2:" in berth("check", tmp_path / "m.hlo", "-", input='{\n"a": }', status=2).stderr
-    assert "neither" in berth("check", tmp_path / "m.hlo", tmp_path / "m.hlo", status=2).stderr
+    assert "neither" in berth("check", tmp_path / "m.hlo", "-", input="Hello", status=2).stderr
 
 
 def test_a_plan_of_the_first_format_version_opens(example):
