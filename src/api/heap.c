@@ -83,7 +83,8 @@ berth_status berth_heap_simulate(const berth_event *events, int32_t event_count,
   berth_arena scratch = berth_arena_make(chosen.allocator);
   berth_status status = check_trace(&scratch, trace, chosen.alignment, error);
   if (status == BERTH_OK) {
-    status = berth_replay_trace(&scratch, trace, &chosen, out_offsets, out_heaps, out_result);
+    status =
+        berth_replay_trace(&scratch, trace, &chosen, INT64_MAX, out_offsets, out_heaps, out_result);
   }
   berth_arena_release(&scratch);
   return berth_finish(status, error);

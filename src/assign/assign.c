@@ -86,11 +86,11 @@ static berth_status start_layout(const berth_job *job, berth_layout *out) {
 
 /* BERTH_HEAP_BEST with a budget is the packed layout; anything else is XLA's. */
 static berth_status lay_out(const berth_job *job, berth_heap_algorithm heap,
-                            const berth_budget *budget, berth_layout *out) {
+                            const berth_budget *budget, const int64_t *to_beat, berth_layout *out) {
   BERTH_TRY(start_layout(job, out));
   berth_arena scratch = berth_arena_make(&job->scratch->allocator);
   berth_status status = budget ? berth_lay_out_packed(job, budget, &scratch, out)
-                               : berth_lay_out_like_xla(job, heap, &scratch, out);
+                               : berth_lay_out_like_xla(job, heap, to_beat, &scratch, out);
   berth_arena_release(&scratch);
   return status;
 }
@@ -98,14 +98,14 @@ static berth_status lay_out(const berth_job *job, berth_heap_algorithm heap,
 /* Keeps the smaller layout of each space. XLA's is not tried if the bound shows it cannot win. */
 static berth_status best_layout(const berth_job *job, const berth_budget *budget,
                                 berth_layout *out) {
-  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, budget, out));
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, budget, NULL, out));
   bool tight = true;
   for (int32_t space = 0; space < job->spaces.count; space++) {
     tight &= out->temp_size[space] <= job->spaces.at[space].least_temp;
   }
   if (tight) return BERTH_OK;
   berth_layout other;
-  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, NULL, &other));
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, NULL, out->temp_size, &other));
   for (int32_t space = 0; space < job->spaces.count; space++) {
     if (other.temp_size[space] >= out->temp_size[space]) continue;
     out->temp_size[space] = other.temp_size[space];
@@ -183,7 +183,7 @@ static berth_status assign(berth_job *job, const int32_t *order, const berth_ass
   berth_layout layout;
   bool searches = goal->heap == BERTH_HEAP_BEST && goal->budget->level > 0;
   BERTH_TRY(searches ? best_layout(job, goal->budget, &layout)
-                     : lay_out(job, goal->heap, NULL, &layout));
+                     : lay_out(job, goal->heap, NULL, NULL, &layout));
   for (int32_t space = 0; goal->fast_offsets && space < job->spaces.count; space++) {
     if (job->spaces.at[space].number == BERTH_FAST_SPACE)
       keep_offsets(job, space, goal->fast_offsets, &layout);

@@ -43,9 +43,11 @@ berth_status berth_bound_spaces(berth_job *job);
 
 /* Each of these moves the groups that have no home, which start in their temp allocation. */
 
-/* XLA's procedure: one temporary at a time in each idle output, and a heap for the rest. */
+/* XLA's procedure: one temporary at a time in each idle output, and a heap for the rest. Given
+ * a size `to_beat` for each space, it may give a space up and leave it at least that large. */
 berth_status berth_lay_out_like_xla(const berth_job *job, berth_heap_algorithm heap,
-                                    berth_arena *scratch, berth_layout *layout);
+                                    const int64_t *to_beat, berth_arena *scratch,
+                                    berth_layout *layout);
 
 /* Outputs, donated arguments and the heap as one address space. */
 berth_status berth_lay_out_packed(const berth_job *job, const berth_budget *budget,

@@ -22,11 +22,11 @@ typedef struct parker {
   const berth_live_range *ranges;
   berth_layout *layout;
   berth_trees trees;
-  int32_t *last_position; /* By value: the latest step that holds it. */
-  int32_t *host_of;       /* By allocation: 1 + its place in `hosts`. */
-  int32_t *occupied;      /* By host: its values, by range. */
-  berth_indices hosts;    /* Allocations, oldest first. */
-  idleness *idle;         /* A tree whose leaves are the hosts. */
+  bool *follows;       /* By reuse: whether XLA lets the output start where the input ends. */
+  int32_t *host_of;    /* By allocation: 1 + its place in `hosts`. */
+  int32_t *occupied;   /* By host: its values, by range. */
+  berth_indices hosts; /* Allocations, oldest first. */
+  idleness *idle;      /* A tree whose leaves are the hosts. */
   int32_t leaves;
   int64_t tries;
 } parker;
@@ -34,16 +34,34 @@ typedef struct parker {
 static int64_t key_of(berth_live_range range) { return (int64_t)range.start << 32 | range.end; }
 
 /* XLA looks only at the last position of the operand's value. */
-static bool may_follow(const parker *state, int32_t output, int32_t input) {
+static berth_status find_followers(parker *state, berth_arena *scratch) {
   const berth_program *program = state->program;
-  if (berth_reuse_verdict(program, output, input) != BERTH_REUSE_ALLOWED) return false;
-  const berth_step *step = &program->steps.at[program->values.at[output].step];
-  BERTH_EACH(edge, step->operands) {
-    if (program->edges.at[edge] == state->last_position[input])
-      return state->ranges[output].start ==
-             state->job->timeline.time[program->values.at[output].step];
+  const berth_timeline *timeline = &state->job->timeline;
+  int32_t *last_position, *user; /* By value; and by step, 1 + its latest user so far. */
+  BERTH_ALLOC(scratch, state->follows, program->reuses.count);
+  BERTH_ALLOC(scratch, last_position, program->values.count);
+  BERTH_ALLOC(scratch, user, program->steps.count);
+  for (int32_t time = 0; time < timeline->length; time++) {
+    BERTH_EACH(slot, program->steps.at[timeline->step[time]].slots)
+    last_position[program->slots.at[slot]] = timeline->step[time];
   }
-  return false;
+  for (int32_t step = 0; step < program->steps.count; step++) {
+    BERTH_EACH(edge, program->steps.at[step].operands) user[program->edges.at[edge]] = step + 1;
+    BERTH_EACH(at, program->steps.at[step].reuses) {
+      const berth_reuse *reuse = &program->reuses.at[at];
+      state->follows[at] = reuse->verdict == BERTH_REUSE_ALLOWED &&
+                           user[last_position[reuse->input]] == step + 1 &&
+                           state->ranges[reuse->output].start == timeline->time[step];
+    }
+  }
+  berth_arena_free(scratch, last_position);
+  berth_arena_free(scratch, user);
+  return BERTH_OK;
+}
+
+static bool may_follow(const parker *state, int32_t output, int32_t input) {
+  int32_t reuse = berth_find_reuse(state->program, output, input);
+  return reuse != BERTH_NONE && state->follows[reuse];
 }
 
 static bool interferes(const parker *state, int32_t host, int32_t value) {
@@ -191,17 +209,12 @@ berth_status berth_park(const berth_job *job, const berth_live_range *ranges, be
   BERTH_TRY(sort_groups(&state, scratch, groups, &count));
   for (int32_t i = 0; i < count; i++) hosts += job->home[groups[i].item] != BERTH_NONE;
   while (state.leaves < hosts) state.leaves *= 2;
-  BERTH_ALLOC(scratch, state.last_position, program->values.count);
+  BERTH_TRY(find_followers(&state, scratch));
   BERTH_ALLOC(scratch, state.host_of, job->allocations.count);
   BERTH_RESERVE(scratch, state.hosts, hosts);
   BERTH_ALLOC(scratch, state.occupied, hosts);
   BERTH_ALLOC(scratch, state.idle, 2 * (size_t)state.leaves);
   for (int32_t node = 0; node < 2 * state.leaves; node++) state.idle[node] = never_idle;
-  for (int32_t time = 0; time < job->timeline.length; time++) {
-    int32_t step = job->timeline.step[time];
-    BERTH_EACH(slot, program->steps.at[step].slots)
-    state.last_position[program->slots.at[slot]] = step;
-  }
   /* Groups come largest first, so every host so far is large enough. */
   for (int32_t i = 0; i < count; i++) {
     int32_t group = groups[i].item, home = job->home[group];

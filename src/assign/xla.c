@@ -8,8 +8,10 @@ typedef struct simulation {
   const berth_program *program;
   const berth_live_range *ranges;
   berth_arena *scratch;
-  int32_t *buffer; /* By value: 1 + its number in the simulation, until it is freed. */
-  int32_t *first;  /* By group: 1 + the buffer that was allocated first. */
+  int32_t *buffer;      /* By value: 1 + its number in the simulation, until it is freed. */
+  int32_t *first;       /* By group: 1 + the buffer that was allocated first. */
+  berth_buckets offers; /* By value: the reuses that have it as their output. */
+  int32_t *position;    /* By value: 1 + the first edge that names it at the step where it ends. */
   berth_keyed *values;
   BERTH_VECTOR(berth_event) events;
 } simulation;
@@ -18,20 +20,37 @@ static bool is_alone(const berth_program *program, int32_t value) {
   return berth_group_size(program, program->values.at[value].group) == 1;
 }
 
-/* The dying operand that a value takes over, or BERTH_NONE. */
-static int32_t operand_to_reuse(const simulation *state, int32_t value) {
+static berth_status index_operands(simulation *state) {
   const berth_program *program = state->program;
-  if (!is_alone(program, value)) return BERTH_NONE;
-  BERTH_EACH(edge, program->steps.at[program->values.at[value].step].operands) {
-    int32_t slot = program->steps.at[program->edges.at[edge]].slots.first,
-            input = program->slots.at[slot];
-    if (program->values.at[input].slot == slot && state->buffer[input] &&
-        is_alone(program, input) && state->ranges[input].end == state->ranges[value].start &&
-        berth_reuse_verdict(program, value, input) == BERTH_REUSE_ALLOWED) {
-      return input;
+  BERTH_ALLOC(state->scratch, state->position, program->values.count);
+  for (int32_t step = 0; step < program->steps.count; step++) {
+    BERTH_EACH(edge, program->steps.at[step].operands) {
+      int32_t slot = program->steps.at[program->edges.at[edge]].slots.first,
+              input = program->slots.at[slot];
+      if (program->values.at[input].slot == slot && !state->position[input] &&
+          state->ranges[input].end == state->job->timeline.time[step])
+        state->position[input] = edge + 1;
     }
   }
-  return BERTH_NONE;
+  return berth_bucket(state->scratch, &program->reuses.at->output, sizeof(berth_reuse),
+                      program->reuses.count, program->values.count, &state->offers);
+}
+
+/* The first dying operand that a value may take over, or BERTH_NONE. */
+static int32_t operand_to_reuse(const simulation *state, int32_t value) {
+  const berth_program *program = state->program;
+  int32_t chosen = BERTH_NONE;
+  if (!is_alone(program, value)) return BERTH_NONE;
+  BERTH_EACH_IN_BUCKET(at, state->offers, value) {
+    int32_t input = program->reuses.at[at].input;
+    if (program->reuses.at[at].verdict == BERTH_REUSE_ALLOWED && state->position[input] &&
+        state->buffer[input] && is_alone(program, input) &&
+        state->ranges[input].end == state->ranges[value].start &&
+        (chosen == BERTH_NONE || state->position[input] < state->position[chosen])) {
+      chosen = input;
+    }
+  }
+  return chosen;
 }
 
 static void free_value(simulation *state, int32_t value) {
@@ -87,7 +106,7 @@ static berth_status make_events(simulation *state, int32_t count) {
 }
 
 static berth_status lay_out_space(simulation *state, const berth_space *space,
-                                  berth_heap_algorithm heap, berth_layout *layout,
+                                  berth_heap_algorithm heap, int64_t to_beat, berth_layout *layout,
                                   int64_t *out_size) {
   const berth_program *program = state->program;
   int64_t alignment = state->job->allocations.at[space->temp].alignment, tables_end = 0;
@@ -111,9 +130,13 @@ static berth_status lay_out_space(simulation *state, const berth_space *space,
   BERTH_TRY(berth_sort(state->scratch, state->values, count));
   BERTH_TRY(make_events(state, count));
   BERTH_ALLOC(state->scratch, offsets, count);
-  BERTH_TRY(berth_simulate_heap(state->scratch, state->events.at, state->events.count, count, heap,
-                                alignment, offsets, out_size));
-  *out_size += base;
+  berth_trace trace = {state->events.at, state->events.count, count};
+  berth_heap_options options = {.algorithm = heap, .alignment = alignment};
+  berth_heap_result result;
+  BERTH_TRY(berth_replay_trace(state->scratch, trace, &options,
+                               to_beat == INT64_MAX ? to_beat : berth_max(to_beat - base, 1),
+                               offsets, NULL, &result));
+  *out_size = base + result.size;
   BERTH_EACH(at, space->groups) {
     int32_t group = state->job->by_space[at].item;
     if (state->first[group]) layout->offset[group] = base + offsets[state->first[group] - 1];
@@ -123,7 +146,8 @@ static berth_status lay_out_space(simulation *state, const berth_space *space,
 }
 
 berth_status berth_lay_out_like_xla(const berth_job *job, berth_heap_algorithm heap,
-                                    berth_arena *scratch, berth_layout *layout) {
+                                    const int64_t *to_beat, berth_arena *scratch,
+                                    berth_layout *layout) {
   const berth_program *program = job->program;
   berth_live_range *ranges;
   BERTH_TRY(berth_live_ranges(program, &job->timeline, scratch, &ranges));
@@ -133,12 +157,14 @@ berth_status berth_lay_out_like_xla(const berth_job *job, berth_heap_algorithm h
   BERTH_TRY(status);
 
   simulation state = {.job = job, .program = program, .ranges = ranges, .scratch = scratch};
+  BERTH_TRY(index_operands(&state));
   BERTH_ALLOC(scratch, state.buffer, program->values.count);
   BERTH_ALLOC(scratch, state.first, program->groups.count);
   BERTH_ALLOC(scratch, state.values, program->values.count);
   for (int32_t space = 0; space < job->spaces.count; space++) {
-    BERTH_TRY(
-        lay_out_space(&state, &job->spaces.at[space], heap, layout, &layout->temp_size[space]));
+    BERTH_TRY(lay_out_space(&state, &job->spaces.at[space], heap,
+                            to_beat ? to_beat[space] : INT64_MAX, layout,
+                            &layout->temp_size[space]));
   }
   return BERTH_OK;
 }

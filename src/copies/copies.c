@@ -18,21 +18,32 @@ typedef struct coalescer {
   berth_timeline timeline;
   berth_liveness liveness;
   berth_classes classes;
-  int32_t *given;   /* By class: 1 + the argument or constant in it. */
-  int64_t *largest; /* By class. */
+  int32_t *given;       /* By class: 1 + the argument or constant in it. */
+  int32_t *last_reader; /* By value: 1 + the step. */
+  int64_t *largest;     /* By class. */
   BERTH_VECTOR(cut) cuts;
 } coalescer;
+
+static berth_status find_last_readers(coalescer *state) {
+  const berth_program *program = state->program;
+  BERTH_ALLOC(state->arena, state->last_reader, program->values.count);
+  for (int32_t time = 0; time < state->timeline.length; time++) {
+    BERTH_EACH(at, program->steps.at[state->timeline.step[time]].uses) {
+      const berth_use *use = &program->uses.at[at];
+      if (use->reads) state->last_reader[use->value] = use->step + 1;
+    }
+  }
+  return BERTH_OK;
+}
 
 static berth_copy_reason explain(const coalescer *state, berth_clash clash) {
   const berth_program *program = state->program;
   int32_t writer = program->values.at[clash.later].step;
-  int32_t written = berth_entry_time(program, &state->timeline, writer), latest = written - 1;
+  int32_t reader = state->last_reader[clash.earlier] - 1;
   berth_copy_reason reason = {BERTH_COPY_KEPT, clash.earlier, BERTH_NONE, BERTH_REUSE_ALLOWED};
-  BERTH_EACH_IN_BUCKET(index, program->value_uses, clash.earlier) {
-    const berth_use *use = &program->uses.at[index];
-    if (!use->reads || state->timeline.time[use->step] <= latest) continue;
-    latest = state->timeline.time[use->step];
-    reason.reader = use->step;
+  if (reader != BERTH_NONE &&
+      state->timeline.time[reader] >= berth_entry_time(program, &state->timeline, writer)) {
+    reason.reader = reader;
     reason.cause = BERTH_COPY_READ_LATER;
   }
   if (reason.reader != writer) return reason;
@@ -184,11 +195,10 @@ static berth_status prefer_saving(coalescer *state) {
       continue;
     }
     int32_t back = returning[berth_class_of(&state->classes, update->tie.input)] - 1;
-    if (back == BERTH_NONE || state->cuts.at[back].done ||
-        !later_reads_are_direct(state, &update->tie))
-      continue;
+    if (back == BERTH_NONE || state->cuts.at[back].done) continue;
     if (berth_class_of(&state->classes, state->cuts.at[back].tie.input) !=
-        berth_class_of(&state->classes, update->tie.output))
+            berth_class_of(&state->classes, update->tie.output) ||
+        !later_reads_are_direct(state, &update->tie))
       continue;
     update->kind = BERTH_EDIT_SAVE;
     state->cuts.at[back].done = true;
@@ -269,6 +279,7 @@ berth_status berth_find_copies(const berth_program *program, bool may_save, bert
   BERTH_TRY(berth_flatten(program, NULL, arena, &state.timeline));
   BERTH_TRY(berth_exact_liveness(program, &state.timeline, arena, &state.liveness));
   BERTH_TRY(berth_classes_init(&state.classes, program, &state.liveness, arena));
+  BERTH_TRY(find_last_readers(&state));
   BERTH_ALLOC(arena, state.given, program->values.count);
   BERTH_ALLOC(arena, state.largest, program->values.count);
   for (int32_t value = 0; value < program->values.count; value++) {

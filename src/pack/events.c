@@ -8,6 +8,7 @@ typedef struct simulation {
   berth_arena *arena;
   berth_trace trace;
   const berth_heap_options *options;
+  int64_t to_beat;
   berth_groups groups;
   int64_t *offsets; /* Of the groups, in the latest attempt. */
   int32_t *heaps;
@@ -46,13 +47,14 @@ static berth_status run_global(simulation *run, bool temporal, int64_t to_beat,
       berth_order_items(run->arena, model, temporal ? BERTH_BY_DURATION : BERTH_BY_SIZE, order));
   berth_fit fit = {
       .rule = run->options->rules_of_2018 ? BERTH_FIT_TIGHTEST_2018 : BERTH_FIT_TIGHTEST,
-      .postpone_above = run->options->heap_limit};
+      .postpone_above = run->options->heap_limit,
+      .give_up_work = run->to_beat == INT64_MAX ? 0 : berth_generous_fit_work(model)};
   for (int32_t waiting = model->item_count; waiting > 0; out->heap_count++) {
     berth_fit_result heap;
     fit.give_up_height = to_beat - out->size;
     BERTH_TRY(
         berth_best_fit(&run->arena->allocator, model, order, waiting, &fit, run->offsets, &heap));
-    out->size += heap.height;
+    out->size = heap.finished ? out->size + heap.height : to_beat;
     if (!heap.finished) break;
     int32_t tried = waiting;
     waiting = 0;
@@ -90,7 +92,7 @@ static berth_status attempt(simulation *run, berth_heap_algorithm algorithm, int
 static berth_status simulate(simulation *run, int64_t *offsets, int32_t *heaps,
                              berth_heap_result *result) {
   const berth_heap_options *options = run->options;
-  *result = (berth_heap_result){.size = INT64_MAX};
+  *result = (berth_heap_result){.size = run->to_beat};
   BERTH_TRY(measure_peak(run->arena, run->trace, &result->no_fragmentation_size));
   BERTH_TRY(berth_group_trace(run->arena, run->trace, options->alignment, &run->groups));
   BERTH_ALLOC(run->arena, run->offsets, run->groups.model.item_count);
@@ -107,23 +109,12 @@ static berth_status simulate(simulation *run, int64_t *offsets, int32_t *heaps,
 }
 
 berth_status berth_replay_trace(berth_arena *scratch, berth_trace trace,
-                                const berth_heap_options *options, int64_t *out_offsets,
-                                int32_t *out_heaps, berth_heap_result *out_result) {
+                                const berth_heap_options *options, int64_t to_beat,
+                                int64_t *out_offsets, int32_t *out_heaps,
+                                berth_heap_result *out_result) {
   berth_arena arena = berth_arena_make(&scratch->allocator);
-  simulation run = {.arena = &arena, .trace = trace, .options = options};
+  simulation run = {.arena = &arena, .trace = trace, .options = options, .to_beat = to_beat};
   berth_status status = simulate(&run, out_offsets, out_heaps, out_result);
   berth_arena_release(&arena);
   return status;
-}
-
-berth_status berth_simulate_heap(berth_arena *scratch, const berth_event *events,
-                                 int32_t event_count, int32_t buffer_count,
-                                 berth_heap_algorithm algorithm, int64_t alignment,
-                                 int64_t *out_offsets, int64_t *out_size) {
-  berth_heap_options options = {.algorithm = algorithm, .alignment = alignment};
-  berth_heap_result result;
-  BERTH_TRY(berth_replay_trace(scratch, (berth_trace){events, event_count, buffer_count}, &options,
-                               out_offsets, NULL, &result));
-  *out_size = result.size;
-  return BERTH_OK;
 }

@@ -11,15 +11,14 @@ typedef struct berth_trace {
 } berth_trace;
 
 /* berth_heap_simulate() for a trace and options known to be valid, with a positive alignment. It
- * leaves nothing in `scratch` when it succeeds. */
+ * leaves nothing in `scratch` when it succeeds.
+ *
+ * Unless `to_beat` is INT64_MAX, the caller has a placement of that size and wants only a smaller
+ * one. Best-fit, which at worst is quadratic, then gets a limited amount of work, and if it ends
+ * without a smaller placement the result has that size and no offsets. */
 berth_status berth_replay_trace(berth_arena *scratch, berth_trace trace,
-                                const berth_heap_options *options, int64_t *out_offsets,
-                                int32_t *out_heaps, berth_heap_result *out_result);
-
-/* The same for one heap under today's rules. */
-berth_status berth_simulate_heap(berth_arena *scratch, const berth_event *events,
-                                 int32_t event_count, int32_t buffer_count,
-                                 berth_heap_algorithm algorithm, int64_t alignment,
-                                 int64_t *out_offsets, int64_t *out_size);
+                                const berth_heap_options *options, int64_t to_beat,
+                                int64_t *out_offsets, int32_t *out_heaps,
+                                berth_heap_result *out_result);
 
 #endif

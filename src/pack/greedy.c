@@ -4,8 +4,7 @@
 #include "pack/lazy.h"
 #include "pack/skyline.h"
 
-enum { SORT_WORK = 40, LEAST_FIT_WORK = 400, FIRST_FIT_PIECE_WORK = 3000 }; /* For each piece. */
-enum { FIRST_FIT_WORK = 500000000 };
+enum { SORT_WORK = 40, LEAST_FIT_WORK = 400 }; /* For each piece. */
 
 /* It is given up once it has done `allowance` of work, unless that is 0. */
 static berth_status run_fit(berth_arena *scratch, berth_job *job, berth_order kind,
@@ -82,7 +81,7 @@ static berth_status try_fit(greedy *run, berth_order order, berth_fit_rule rule)
   int64_t pieces = job->model->piece_count, allowance = run->work_limit - job->work;
   /* Best-fit comes first only where the skyline is a poor substitute. It gets one generous try. */
   if (job->height == INT64_MAX && !run->was_generous) {
-    allowance = berth_max(allowance, FIRST_FIT_WORK + FIRST_FIT_PIECE_WORK * pieces);
+    allowance = berth_max(allowance, berth_generous_fit_work(job->model));
   }
   run->was_generous = true;
   if (allowance < LEAST_FIT_WORK * pieces) return BERTH_OK;

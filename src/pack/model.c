@@ -19,12 +19,26 @@ static int64_t width_above(const berth_model *model, int32_t wall) {
 
 static berth_status index_walls(berth_arena *arena, berth_model *model) {
   BERTH_ALLOC(arena, model->wider, model->wall_count);
-  for (int32_t wall = model->wall_count - 2; wall >= 0; wall--) {
+  berth_wider *wider = model->wider;
+  int32_t last = model->wall_count - 1;
+  if (last >= 0) wider[last] = (berth_wider){last, last, 0};
+  for (int32_t wall = last - 1; wall >= 0; wall--) {
     int32_t next = wall + 1;
-    while (width_above(model, next) <= width_above(model, wall)) next = model->wider[next];
-    model->wider[wall] = next;
+    while (width_above(model, next) <= width_above(model, wall)) next = wider[next].next;
+    const berth_wider *near = &wider[next], *far = &wider[near->leap];
+    bool doubles = near->depth - far->depth == far->depth - wider[far->leap].depth;
+    wider[wall] = (berth_wider){next, doubles ? far->leap : next, near->depth + 1};
   }
   return BERTH_OK;
+}
+
+/* The first wall from this one on with `size` bytes above it, in O(log n). */
+static int32_t wide_enough(const berth_model *model, int32_t wall, int64_t size) {
+  while (width_above(model, wall) < size) {
+    berth_wider wider = model->wider[wall];
+    wall = width_above(model, wider.leap) < size ? wider.leap : wider.next;
+  }
+  return wall;
 }
 
 int64_t berth_clear_walls(const berth_model *model, const berth_item *item, int64_t least) {
@@ -41,7 +55,7 @@ int64_t berth_clear_walls(const berth_model *model, const berth_item *item, int6
   }
   for (; next < model->wall_count && walls[next] < offset + item->size; next++) {
     if (walls[next] <= offset) continue;
-    while (width_above(model, next) < item->size) next = model->wider[next];
+    next = wide_enough(model, next, item->size);
     offset = berth_align_up(walls[next], item->alignment);
   }
   return offset;

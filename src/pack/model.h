@@ -12,6 +12,12 @@ typedef struct berth_life {
   int32_t start, first_end, end; /* Its first alloc, the matching free, and its last free. */
 } berth_life;
 
+/* The next wall that has more space above it, and one further along that chain (Myers, "An
+ * applicative random-access stack", 1983). */
+typedef struct berth_wider {
+  int32_t next, leap, depth;
+} berth_wider;
+
 /* Time is counted in sections: the maximal sets of pieces that are live together. Items are in the
  * order of their starts, and each has a piece. A piece's end is rounded up over any padding that no
  * other item could use. */
@@ -26,7 +32,7 @@ typedef struct berth_model {
 
   /* A model of a trace leaves the rest zero. */
   int32_t *first_item; /* For each section and two more: the first that starts there or later. */
-  int32_t *wider;      /* For each wall but the last: the next that has more space above it. */
+  berth_wider *wider;  /* For each wall. */
   int64_t *loads;      /* Of each section, padding included. */
   int64_t *overhang;   /* Of each section: the most padding that can lie above the height. */
   int64_t grain;       /* Divides every offset. */

@@ -129,6 +129,7 @@ berth_status berth_occupancy_init(berth_occupancy *map, berth_arena *arena,
 
 berth_status berth_occupancy_add(berth_occupancy *map, const berth_item *item, int64_t offset) {
   const berth_model *model = map->model;
+  map->height = berth_max(map->height, offset + item->size);
   BERTH_EACH(index, item->pieces) {
     const berth_piece *piece = &model->pieces[index];
     berth_extent taken = {offset + piece->begin, offset + piece->end};
@@ -202,8 +203,14 @@ static berth_status avoid_overlaps(berth_occupancy *map, const berth_piece *piec
 }
 
 berth_status berth_occupancy_find_room(berth_occupancy *map, const berth_item *item) {
+  const berth_model *model = map->model;
   map->room.count = 0;
-  BERTH_PUSH(map->arena, map->room, (berth_extent){0, INT64_MAX});
-  BERTH_EACH(piece, item->pieces) BERTH_TRY(avoid_overlaps(map, &map->model->pieces[piece]));
-  return avoid(map, &map->walls, (berth_extent){0, item->size});
+  BERTH_PUSH(map->arena, map->room, (berth_extent){berth_settle(model, item, 0), INT64_MAX});
+  BERTH_EACH(piece, item->pieces) BERTH_TRY(avoid_overlaps(map, &model->pieces[piece]));
+  if (!model->wall_count) return BERTH_OK;
+  /* Walls beyond the first free place on top of everything make no difference. */
+  int64_t reach = berth_settle(model, item, berth_max(map->height, item->hint)) + item->size;
+  berth_extent_set walls = map->walls;
+  walls.count = first_ending_above(map->pool.at + walls.first, 0, walls.count, reach - 1);
+  return avoid(map, &walls, (berth_extent){0, item->size});
 }

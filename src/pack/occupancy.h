@@ -28,6 +28,7 @@ typedef struct berth_occupancy {
   berth_extent_set at_peak;
   berth_extent_set walls;
   berth_extents pool, room, spare;
+  int64_t height;
   int64_t work; /* Sets and extents visited so far. */
 } berth_occupancy;
 
@@ -37,7 +38,8 @@ berth_status berth_occupancy_init(berth_occupancy *map, berth_arena *arena,
 berth_status berth_occupancy_add(berth_occupancy *map, const berth_item *item, int64_t offset);
 
 /* Sets map->room to the ascending ranges of offsets, aligned or not, at which `item` meets no
- * other item and no wall. The last ends at INT64_MAX. Each item that is not pinned may ask once. */
+ * other item and no wall. The last ends at INT64_MAX, and past its first aligned offset holds only
+ * for the item's hint. Each item that is not pinned may ask once. */
 berth_status berth_occupancy_find_room(berth_occupancy *map, const berth_item *item);
 
 #endif

@@ -25,23 +25,32 @@ bool berth_may_join(const berth_program *program, const berth_reuse *reuse) {
          !(berth_is_host(from) && berth_is_host(to));
 }
 
-berth_verdict berth_reuse_verdict(const berth_program *program, int32_t output, int32_t input) {
-  /* A step's entries are sorted by input. */
-  berth_range range = program->steps.at[program->values.at[output].step].reuses;
-  int32_t low = range.first, end = range.first + range.count;
-  for (int32_t high = end; low < high;) {
+/* A step's entries are sorted by input, and then by output with BERTH_NONE last. */
+static int32_t find_entry(const berth_program *program, berth_range range, int32_t input,
+                          int32_t output) {
+  int32_t low = range.first;
+  for (int32_t high = low + range.count; low < high;) {
     int32_t middle = low + (high - low) / 2;
-    if (program->reuses.at[middle].input < input) {
+    const berth_reuse *reuse = &program->reuses.at[middle];
+    if (reuse->input == input && reuse->output == output) return middle;
+    if (reuse->input != input ? reuse->input < input : (uint32_t)reuse->output < (uint32_t)output) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  for (; low < end && program->reuses.at[low].input == input; low++) {
-    const berth_reuse *reuse = &program->reuses.at[low];
-    if (reuse->output == output || reuse->output == BERTH_NONE) return reuse->verdict;
-  }
-  return BERTH_REUSE_NOT_ELEMENTWISE;
+  return BERTH_NONE;
+}
+
+int32_t berth_find_reuse(const berth_program *program, int32_t output, int32_t input) {
+  berth_range range = program->steps.at[program->values.at[output].step].reuses;
+  int32_t own = find_entry(program, range, input, output);
+  return own != BERTH_NONE ? own : find_entry(program, range, input, BERTH_NONE);
+}
+
+berth_verdict berth_reuse_verdict(const berth_program *program, int32_t output, int32_t input) {
+  int32_t entry = berth_find_reuse(program, output, input);
+  return entry == BERTH_NONE ? BERTH_REUSE_NOT_ELEMENTWISE : program->reuses.at[entry].verdict;
 }
 
 berth_status berth_program_index(berth_program *program, berth_arena *arena) {
@@ -67,6 +76,7 @@ berth_status berth_program_index(berth_program *program, berth_arena *arena) {
   }
   berth_arena_free(arena, parents);
   BERTH_RESERVE(arena, program->uses, 0);
+  BERTH_RESERVE(arena, program->reuses, 0);
   BERTH_TRY(berth_bucket(arena, &values->group, sizeof *values, count, program->groups.count,
                          &program->group_values));
   return berth_bucket(arena, &program->uses.at->value, sizeof(berth_use), program->uses.count,

@@ -205,6 +205,9 @@ static inline bool berth_is_host(const berth_group *group) {
 /* Whether the planner may choose this reuse in an order where the input dies at that step. */
 bool berth_may_join(const berth_program *program, const berth_reuse *reuse);
 
+/* The entry of `reuses` that is about this pair, or BERTH_NONE. */
+int32_t berth_find_reuse(const berth_program *program, int32_t output, int32_t input);
+
 /* The verdict on writing `output` over `input` at the step that defines `output`. */
 berth_verdict berth_reuse_verdict(const berth_program *program, int32_t output, int32_t input);
 
