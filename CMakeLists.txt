@@ -5,22 +5,23 @@ project(berth VERSION ${version} DESCRIPTION "A static memory planner for ML pro
 
 option(BERTH_TESTS "Build the tests" OFF)
 option(BERTH_FUZZ "Build the fuzz targets; needs clang and BERTH_SANITIZE" OFF)
+option(BERTH_INSTALL "Build the command and both libraries, and install them" ${PROJECT_IS_TOP_LEVEL})
 option(BERTH_WERROR "Treat warnings as errors" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-include(GNUInstallDirs)
-include(CMakePackageConfigHelpers)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+pkg_check_modules(BERTH_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make a search depend on the machine.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
@@ -48,7 +49,7 @@ add_custom_command(OUTPUT ${page_source} DEPENDS ${page_files} cmake/embed-page.
 add_library(berth_objects OBJECT ${library_sources} ${page_source})
 set_target_properties(berth_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(berth_objects PRIVATE include src)
-target_link_libraries(berth_objects PRIVATE PkgConfig::JANSSON)
+target_link_libraries(berth_objects PRIVATE PkgConfig::BERTH_JANSSON)
 
 add_library(berth_static STATIC $<TARGET_OBJECTS:berth_objects>)
 add_library(berth_shared SHARED $<TARGET_OBJECTS:berth_objects>)
@@ -57,29 +58,21 @@ set_target_properties(berth_shared PROPERTIES EXPORT_NAME shared VERSION ${PROJE
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 foreach(library berth_static berth_shared)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME berth)
-  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE ${JANSSON_LINK_LIBRARIES} Threads::Threads m)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${BERTH_JANSSON_LINK_LIBRARIES} Threads::Threads m)
 endforeach()
 add_library(berth::berth ALIAS berth_static)
 add_library(berth::shared ALIAS berth_shared)
 
 add_executable(berth ${cli_sources})
-target_include_directories(berth PRIVATE src)
 target_link_libraries(berth PRIVATE berth_static)
 
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/berth)
-file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-configure_file(cmake/berth.pc.in berth.pc @ONLY)
-write_basic_package_version_file(berth-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(TARGETS berth)
-install(FILES docs/berth.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(TARGETS berth_static berth_shared EXPORT berth-targets)
-install(FILES include/berth.h TYPE INCLUDE)
-install(EXPORT berth-targets NAMESPACE berth:: DESTINATION ${package_dir})
-install(FILES cmake/berth-config.cmake ${PROJECT_BINARY_DIR}/berth-config-version.cmake
-        DESTINATION ${package_dir})
-install(FILES ${PROJECT_BINARY_DIR}/berth.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(BERTH_INSTALL)
+  include(cmake/install.cmake)
+else()
+  # A parent project builds only what it links.
+  set_target_properties(berth berth_objects berth_static berth_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(BERTH_TESTS)
   enable_testing()

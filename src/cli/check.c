@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/module_input.h"
+#include "module_input.h"
+#include "plan_options.h"
 
 static const char usage[] =
     "Usage: berth check MODULE PLAN [options]\n"

@@ -13,6 +13,8 @@ typedef enum cli_exit { CLI_DONE, CLI_NO, CLI_UNUSABLE, CLI_UNDECIDED } cli_exit
 cli_exit cli_plan(int argc, char **argv);
 cli_exit cli_pack(int argc, char **argv);
 cli_exit cli_check(int argc, char **argv);
+cli_exit cli_explain(int argc, char **argv);
+cli_exit cli_diff(int argc, char **argv);
 
 /* Checks a solved interval problem. */
 cli_exit cli_check_packing(const char *path);

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/report_options.h"
+#include "module_input.h"
+#include "report_options.h"
 
 static const char usage[] =
     "Usage: berth diff BEFORE AFTER [options]\n"

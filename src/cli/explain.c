@@ -1,5 +1,6 @@
 /* berth explain */
-#include "cli/report_options.h"
+#include "module_input.h"
+#include "report_options.h"
 
 static const char usage[] =
     "Usage: berth explain MODULE [options]\n"

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "cli/report_options.h"
+#include "cli.h"
 
 static const char usage[] =
     "berth plans the memory of ML programs.\n"

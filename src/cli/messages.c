@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "cli/cli.h"
+#include "cli.h"
 
 /* Paths and arguments are quoted in messages, and must not steer the terminal. */
 static void put_plain(const char *text) {

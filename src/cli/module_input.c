@@ -1,4 +1,4 @@
-#include "cli/module_input.h"
+#include "module_input.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -61,20 +61,4 @@ void cli_module_close(cli_module *module) {
   berth_module_destroy(module->module);
   cli_input_release(&module->input);
   free(module->chosen);
-}
-
-bool cli_parse_target(const char *text, berth_target *out) {
-  const char *names[BERTH_TARGET_TPU + 2];
-  for (int target = 0; target <= BERTH_TARGET_TPU + 1; target++)
-    names[target] = berth_target_name((berth_target)target);
-  int choice;
-  if (!cli_parse_choice("--target", text, names, &choice)) return false;
-  *out = (berth_target)choice;
-  return true;
-}
-
-bool cli_parse_alignment(const char *text, int64_t *out) {
-  if (!cli_parse_size("--alignment", text, out)) return false;
-  if (*out > 0 && *out <= 1 << 30 && (*out & (*out - 1)) == 0) return true;
-  return !cli_complain("--alignment takes a power of two up to 1GiB, not '%s'", text);
 }

@@ -2,7 +2,7 @@
 #ifndef BERTH_CLI_MODULE_INPUT_H
 #define BERTH_CLI_MODULE_INPUT_H
 
-#include "cli/cli.h"
+#include "cli.h"
 
 typedef struct cli_module {
   cli_input input;
@@ -14,8 +14,5 @@ typedef struct cli_module {
  */
 cli_exit cli_module_open(const char *path, cli_module *out);
 void cli_module_close(cli_module *module);
-
-bool cli_parse_target(const char *text, berth_target *out);
-bool cli_parse_alignment(const char *text, int64_t *out);
 
 #endif

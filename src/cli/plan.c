@@ -1,7 +1,8 @@
 /* berth plan */
 #include <string.h>
 
-#include "cli/plan_options.h"
+#include "module_input.h"
+#include "plan_options.h"
 
 static const char usage[] =
     "Usage: berth plan MODULE [options] [outputs]\n"
@@ -114,7 +115,7 @@ static cli_exit plan_module(request *asked, const cli_module *module, cli_output
                     : berth_plan_summary(plan).fits ? write_outputs(plan, outputs)
                                                     : refuse(plan);
   berth_plan_destroy(plan);
-  return status == BERTH_CANNOT_FIT ? CLI_NO : result;
+  return result;
 }
 
 cli_exit cli_plan(int argc, char **argv) {

@@ -1,4 +1,4 @@
-#include "cli/plan_options.h"
+#include "plan_options.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -30,6 +30,22 @@ const char cli_fast_memory_help[] =
     "  --overlap MIN,PREFERRED,MAX\n"
     "                       for greedy: the picker's bounds (cost: 0.8,1.5,10; count: 2,2,10)\n"
     "  --no-repacking       for greedy\n";
+
+bool cli_parse_target(const char *text, berth_target *out) {
+  const char *names[BERTH_TARGET_TPU + 2];
+  for (int target = 0; target <= BERTH_TARGET_TPU + 1; target++)
+    names[target] = berth_target_name((berth_target)target);
+  int choice;
+  if (!cli_parse_choice("--target", text, names, &choice)) return false;
+  *out = (berth_target)choice;
+  return true;
+}
+
+bool cli_parse_alignment(const char *text, int64_t *out) {
+  if (!cli_parse_size("--alignment", text, out)) return false;
+  if (*out > 0 && *out <= 1 << 30 && (*out & (*out - 1)) == 0) return true;
+  return !cli_complain("--alignment takes a power of two up to 1GiB, not '%s'", text);
+}
 
 static bool parse_schedule(const char *text, berth_schedule *out) {
   const char *names[BERTH_SCHEDULE_BFS + 1];

@@ -2,7 +2,7 @@
 #ifndef BERTH_CLI_PLAN_OPTIONS_H
 #define BERTH_CLI_PLAN_OPTIONS_H
 
-#include "cli/module_input.h"
+#include "cli.h"
 
 /* A command's own codes start at CLI_AFTER_PLAN_OPTIONS. */
 enum {
@@ -49,6 +49,8 @@ enum {
 /* Printed before and after cli_search_help. */
 extern const char cli_plan_help[], cli_fast_memory_help[];
 
+bool cli_parse_target(const char *text, berth_target *out);
+bool cli_parse_alignment(const char *text, int64_t *out);
 bool cli_parse_plan_option(int code, const char *text, berth_plan_options *out);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/report_options.h"
+#include "report_options.h"
 
 #include <stdlib.h>
 #include <string.h>

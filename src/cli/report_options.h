@@ -2,7 +2,7 @@
 #ifndef BERTH_CLI_REPORT_OPTIONS_H
 #define BERTH_CLI_REPORT_OPTIONS_H
 
-#include "cli/plan_options.h"
+#include "plan_options.h"
 
 /* A command's own codes start at CLI_AFTER_REPORT_OPTIONS. */
 enum {
@@ -30,9 +30,6 @@ typedef struct cli_report_request {
   berth_report_options report;
   cli_colour colour;
 } cli_report_request;
-
-cli_exit cli_explain(int argc, char **argv);
-cli_exit cli_diff(int argc, char **argv);
 
 bool cli_parse_report_option(int code, const char *text, cli_report_request *out);
 

@@ -32,6 +32,23 @@ def berth(*arguments, status=0, **options):
     return done
 
 
+def run(*command, **environment):
+    """Run another program, which must succeed, and return its output."""
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where the build under test has been installed."""
+    if "BERTH_SANITIZE:STRING=\n" not in (BERTH.parent / "CMakeCache.txt").read_text():
+        pytest.skip("a sanitized library is not for installing")
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BERTH.parent, "--prefix", folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared():
     if SHARED is None:
