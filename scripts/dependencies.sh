@@ -21,9 +21,10 @@ if [ "$1" != build ]; then
   need libcmocka-dev pkg-config --exists cmocka
   need python3-pytest has_pytest
   need g++ command -v c++
+  need git command -v git
 fi
 if [ "$1" = ci ]; then
-  for package in chromium make clang clang-format clang-tidy libclang-rt-dev python3-venv python3-dev git; do
+  for package in chromium make clang clang-format clang-tidy libclang-rt-dev python3-venv python3-dev; do
     need "$package" sh -c "dpkg-query -W -f '\${Status}' $package | grep -q 'ok installed'"
   done
 fi
