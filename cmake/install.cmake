@@ -8,6 +8,7 @@ configure_file(cmake/berth.pc.in berth.pc @ONLY)
 write_basic_package_version_file(berth-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(TARGETS berth)
 install(FILES docs/berth.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/berth PATTERN berth.1 EXCLUDE)
 install(TARGETS berth_static berth_shared EXPORT berth-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/berth.h TYPE INCLUDE)

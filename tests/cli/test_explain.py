@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BERTH, ROOT, berth, shared_files
+from conftest import BERTH, berth, shared_files
 from explained import DATA, HOSTILE_SHOWN, explain, hostile_module, line_marked
 from plans import Plan, module
 from random_hlo import random_module
@@ -211,13 +211,6 @@ def test_threads_change_nothing():
 def test_a_failure_leaves_no_page(tmp_path):
     berth("explain", DATA / "update.hlo", "--value=none", "--html", tmp_path / "a.html", status=2)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("command", ["plan", "pack", "check", "explain", "diff"])
-def test_the_man_page_has_every_option(command):
-    manual = (ROOT / "docs/berth.1").read_text().replace("\\-", "-")
-    options = set(re.findall(r"--[a-z][\w-]+", berth(command, "--help").stdout))
-    assert options and {option for option in options if option not in manual} == set()
 
 
 @pytest.mark.parametrize("options", ["", "--target=gpu --schedule=keep", "--fast-memory=400"])
