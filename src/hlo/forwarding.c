@@ -87,50 +87,30 @@ bool berth_hlo_route(const berth_module *module, const hlo_instruction *instruct
   }
 }
 
+bool berth_hlo_is_paired(const hlo_instruction *instruction, hlo_phase phase) {
+  hlo_async rule = berth_hlo_async[instruction->kind];
+  return rule.paired && rule.phase == phase;
+}
+
 int32_t berth_hlo_start_of(const berth_module *module, const hlo_instruction *done) {
-  hlo_kind kind = done->kind;
-  if (kind != HLO_ASYNC_DONE && kind != HLO_COPY_DONE && kind != HLO_COLLECTIVE_DONE)
-    return BERTH_NONE;
+  if (!berth_hlo_is_paired(done, HLO_FINISHES)) return BERTH_NONE;
   int32_t start = hlo_operand(module, done, 0);
   while (hlo_at(module, start)->kind == HLO_ASYNC_UPDATE)
     start = hlo_operand(module, hlo_at(module, start), 0);
-  kind = hlo_at(module, start)->kind;
-  bool starts = kind == HLO_ASYNC_START || kind == HLO_COPY_START || kind == HLO_GATHER_START ||
-                kind == HLO_PERMUTE_START;
-  return starts ? start : BERTH_NONE;
-}
-
-bool berth_hlo_is_done(const hlo_instruction *instruction) {
-  hlo_kind kind = instruction->kind;
-  return kind == HLO_SEND_DONE || kind == HLO_RECV_DONE || kind == HLO_COPY_DONE ||
-         kind == HLO_ASYNC_DONE || kind == HLO_COLLECTIVE_DONE || kind == HLO_ALL_REDUCE_DONE;
+  return berth_hlo_is_paired(hlo_at(module, start), HLO_STARTS) ? start : BERTH_NONE;
 }
 
 berth_range berth_hlo_arriving(const berth_module *module, const hlo_instruction *start) {
-  int32_t first = BERTH_NONE;
-  switch (start->kind) {
-    case HLO_ALL_REDUCE_START:
-      first = 0;
-      break;
-    case HLO_RECV:
-    case HLO_COPY_START:
-      first = element_of(module, start->shape, 0, 0);
-      break;
-    case HLO_ASYNC_START:
-    case HLO_ASYNC_UPDATE:
-    case HLO_GATHER_START:
-    case HLO_PERMUTE_START:
-      first = element_of(module, start->shape, 0, 1);
-      break;
-    default:
-      break;
-  }
+  hlo_arrival arrival = berth_hlo_async[start->kind].arrival;
+  if (arrival == HLO_NOWHERE) return (berth_range){0, 0};
+  int32_t first =
+      arrival == HLO_IN_WHOLE ? 0 : element_of(module, start->shape, 0, arrival == HLO_IN_SECOND);
   return (berth_range){first,
                        first == BERTH_NONE ? 0 : hlo_node_count(module, start->shape + first)};
 }
 
 bool berth_hlo_in_flight(const berth_module *module, int32_t *instruction, int32_t *ordinal) {
   berth_hlo_trace(module, BERTH_TARGET_CPU, instruction, ordinal);
-  const hlo_instruction *source = hlo_at(module, *instruction);
-  return source->kind == HLO_SEND || berth_hlo_arriving(module, source).count;
+  hlo_phase phase = berth_hlo_async[hlo_at(module, *instruction)->kind].phase;
+  return phase == HLO_STARTS || phase == HLO_CONTINUES;
 }

@@ -16,11 +16,11 @@ typedef struct hlo_route {
 bool berth_hlo_route(const berth_module *module, const hlo_instruction *instruction, int32_t k,
                      hlo_route *out);
 
+bool berth_hlo_is_paired(const hlo_instruction *instruction, hlo_phase phase);
+
 /* The start that a `done` ends, or BERTH_NONE if it is no done or gets its operand some other way.
  */
 int32_t berth_hlo_start_of(const berth_module *module, const hlo_instruction *done);
-
-bool berth_hlo_is_done(const hlo_instruction *instruction);
 
 /* The ordinals of a start's result that are not to be read before its done; none of any other. */
 berth_range berth_hlo_arriving(const berth_module *module, const hlo_instruction *start);

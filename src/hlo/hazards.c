@@ -4,6 +4,8 @@
  * follows the elements of the update, and of the other outputs, back to those that they read. Only
  * what is known to go wrong is refused; for the rest, the backend that built the fusion is trusted.
  */
+#include <stdlib.h>
+
 #include "hlo/in_place.h"
 #include "hlo/scan.h"
 #include "hlo/shape.h"
@@ -70,7 +72,7 @@ static bool same_expression(const update *site, int32_t a, int32_t b, int *budge
   return same;
 }
 
-/* Number k of a list such as `{1, 2}`, or the first of item k of `{[0:4], [1:3]}`. */
+/* Number k of a list such as `{1, 2}`. */
 static int64_t listed_number(berth_string list, int32_t k) {
   const char *at = list.data;
   for (; at && at < hlo_end(list) && (k > 0 || !hlo_is(*at, HLO_DIGIT)); at++) {
@@ -81,14 +83,28 @@ static int64_t listed_number(berth_string list, int32_t k) {
   return at && at < hlo_end(list) && berth_hlo_scan_number(&at, &number) ? number : BERTH_NONE;
 }
 
+/* Item k of a list whose items are parted by `separator`. */
+static berth_string listed_item(berth_string list, char separator, int32_t k) {
+  int32_t first = 0, end;
+  for (; first < list.size && k > 0; first++) k -= list.data[first] == separator;
+  for (end = first; end < list.size && list.data[end] != separator;) end++;
+  return end > first ? (berth_string){list.data + first, end - first} : (berth_string){"", 0};
+}
+
+static berth_string slice_bounds(const berth_module *module, const hlo_instruction *slice,
+                                 int32_t k) {
+  return listed_item(berth_hlo_attribute(hlo_text(module, slice->attributes), "slice"), ',', k);
+}
+
+static int64_t slice_stride(const berth_module *module, const hlo_instruction *slice, int32_t k) {
+  return berth_max(1, listed_number(listed_item(slice_bounds(module, slice, k), ':', 2), 0));
+}
+
 /* Where a slice or the update starts in dimension k. Until 2019 one vector held all the starts. */
 static start start_of(const update *site, const hlo_instruction *user, int32_t k) {
   const berth_module *module = site->module;
-  if (user->kind == HLO_SLICE) {
-    return (start){
-        listed_number(berth_hlo_attribute(hlo_text(module, user->attributes), "slice"), k),
-        BERTH_NONE};
-  }
+  if (user->kind == HLO_SLICE)
+    return (start){listed_number(slice_bounds(module, user, k), 0), BERTH_NONE};
   int32_t first = user->kind == HLO_UPDATE_SLICE ? 2 : 1;
   bool vector = user->operand_count == first + 1, outside = false;
   if (!vector && first + k >= user->operand_count) return (start){BERTH_NONE, BERTH_NONE};
@@ -111,6 +127,8 @@ static state state_of_slice(const update *site, const hlo_instruction *slice) {
   state result = SAME_PLACE;
   for (int32_t k = 0; k < site->base->dimensions.count; k++) {
     int64_t length = extent(module, site->window, k);
+    if (length > 1 && slice_stride(module, slice, k) > 1)
+      return UNRELATED; /* Left to the search. */
     start read = start_of(site, slice, k), written = start_of(site, site->writer, k);
     bool known = read.number != BERTH_NONE && written.number != BERTH_NONE;
     int budget = 64;
@@ -188,10 +206,13 @@ static state state_of(const update *site, const hlo_instruction *at, const uint8
 /* The search gives up beyond these. Marks number its views, so they must fit a byte. */
 enum { MAX_AXES = 8, MAX_DEPTH = 256, MAX_VISITS = 4096, MAX_VIEWS = UINT8_MAX };
 
-/* A coordinate in an array: `offset`, plus `sign` times the result's coordinate `along`. */
+/* Keeps its sums from overflowing. */
+#define MAX_ELEMENTS (INT64_MAX / (4 * MAX_DEPTH))
+
+/* A coordinate in an array: `offset`, plus `stride` times the result's coordinate `along`. */
 typedef struct axis {
-  int32_t along, sign;
-  int64_t offset;
+  int32_t along;
+  int64_t stride, offset;
 } axis;
 
 /* Which elements of an array a box of the result's elements reads. */
@@ -219,15 +240,21 @@ static bool is_operand(const search *walk, int32_t index) {
   return index == walk->operand && part == walk->element;
 }
 
+static int64_t steps_to(int64_t distance, int64_t step) {
+  return distance > 0 ? (distance + step - 1) / step : 0;
+}
+
 /* Keeps the elements whose coordinate k is among `length` from `first` on, and makes it count from
  * there. False if none is left. */
 static bool crop(view *seen, int32_t k, int64_t first, int64_t length) {
   axis *line = &seen->axes[k];
   line->offset -= first;
-  if (!line->sign) return line->offset >= 0 && line->offset < length;
-  int64_t low = line->sign > 0 ? -line->offset : line->offset - length + 1;
-  seen->low[line->along] = berth_max(seen->low[line->along], low);
-  seen->high[line->along] = berth_min(seen->high[line->along], low + length);
+  if (!line->stride) return line->offset >= 0 && line->offset < length;
+  /* Counted in the direction of the stride, the coordinates to keep begin `ahead` of the offset. */
+  int64_t step = line->stride > 0 ? line->stride : -line->stride;
+  int64_t ahead = line->stride > 0 ? -line->offset : line->offset - length + 1;
+  seen->low[line->along] = berth_max(seen->low[line->along], steps_to(ahead, step));
+  seen->high[line->along] = berth_min(seen->high[line->along], steps_to(ahead + length, step));
   return seen->low[line->along] < seen->high[line->along];
 }
 
@@ -246,9 +273,9 @@ static bool varies(const view *seen, int32_t along) {
 /* Whether coordinate k, plus `shift`, is always the result's coordinate k. */
 static bool lines_up(const view *seen, int32_t k, int64_t shift) {
   axis line = seen->axes[k];
-  bool moves = line.sign && varies(seen, line.along);
-  if (moves != varies(seen, k) || (moves && (line.along != k || line.sign < 0))) return false;
-  return line.offset + line.sign * seen->low[line.along] + shift == seen->low[k];
+  bool moves = line.stride && varies(seen, line.along);
+  if (moves != varies(seen, k) || (moves && (line.along != k || line.stride != 1))) return false;
+  return line.offset + line.stride * seen->low[line.along] + shift == seen->low[k];
 }
 
 /* What a read of the operand does to elements in the window. One loop visits results that have the
@@ -260,8 +287,8 @@ static state state_of_read(const search *walk, view *seen) {
   int32_t rank = site->base->dimensions.count, previous = BERTH_NONE;
   for (int32_t k = 0; k < rank; k++) {
     axis line = seen->axes[k];
-    if (!line.sign || !varies(seen, line.along)) continue;
-    if (line.sign < 0 || line.along < previous) return REORDERED;
+    if (!line.stride || !varies(seen, line.along)) continue;
+    if (line.stride < 0 || line.along < previous) return REORDERED;
     previous = line.along;
   }
   bool whole = same_extents(site->module, walk->result, site->base);
@@ -272,24 +299,14 @@ static state state_of_read(const search *walk, view *seen) {
   return SAME_PLACE;
 }
 
-/* Item k of a list whose items are parted by `separator`. */
-static berth_string listed_item(berth_string list, char separator, int32_t k) {
-  int32_t first = 0, end;
-  for (; first < list.size && k > 0; first++) k -= list.data[first] == separator;
-  for (end = first; end < list.size && list.data[end] != separator;) end++;
-  return end > first ? (berth_string){list.data + first, end - first} : (berth_string){"", 0};
-}
-
-/* Where a slice starts in dimension k; BERTH_NONE if that is unknown, or if it skips elements. */
+/* Where a slice starts in dimension k; BERTH_NONE if that is unknown. */
 static int64_t slice_start(const search *walk, const hlo_instruction *slice, int32_t k,
                            int64_t last) {
   const update *site = walk->site;
   const berth_module *module = site->module;
   if (slice->kind == HLO_SLICE) {
-    berth_string item =
-        listed_item(berth_hlo_attribute(hlo_text(module, slice->attributes), "slice"), ',', k);
-    int64_t first = listed_number(item, 0);
-    return first > last || listed_number(listed_item(item, ':', 2), 0) > 1 ? BERTH_NONE : first;
+    int64_t first = listed_number(slice_bounds(module, slice, k), 0);
+    return first > last ? BERTH_NONE : first;
   }
   bool vector = slice->operand_count == 2, outside = false;
   if (!vector && 1 + k >= slice->operand_count) return BERTH_NONE;
@@ -330,6 +347,29 @@ static bool regroup(const berth_module *module, const hlo_array *to, const hlo_a
   return from->elements == to->elements;
 }
 
+/* Multiplies coordinate k by a slice's stride, unless it would grow too large. */
+static bool stretch(view *seen, int32_t k, int64_t stride) {
+  axis *line = &seen->axes[k];
+  if (llabs(line->offset) + llabs(line->stride) * seen->high[line->along] > MAX_ELEMENTS / stride)
+    return stride == 1;
+  line->offset *= stride;
+  line->stride *= stride;
+  return true;
+}
+
+/* Follows a broadcast, whose `dimensions` say where each dimension of its operand goes. */
+static bool spread(const berth_module *module, const hlo_array *to, const hlo_array *from,
+                   berth_string dimensions, const view *seen, view *out) {
+  for (int32_t k = 0; k < from->dimensions.count; k++) {
+    int64_t number = listed_number(dimensions, k), length = extent(module, from, k);
+    if (number < 0 || number >= to->dimensions.count ||
+        (length > 1 && length != extent(module, to, (int32_t)number)))
+      return false;
+    out->axes[k] = length > 1 ? seen->axes[number] : (axis){0};
+  }
+  return true;
+}
+
 /* Turns a view of an instruction into one of an operand of it that has the shape `from`, and that
  * a concatenation puts at `position`. False if it reads none of it, or if that cannot be told. */
 static bool look_through(const search *walk, const hlo_instruction *at, const hlo_array *from,
@@ -345,6 +385,7 @@ static bool look_through(const search *walk, const hlo_instruction *at, const hl
     return regroup(module, to, from, true, seen, out) &&
            (seen->transposes || regroup(module, to, from, false, seen, out));
   }
+  if (at->kind == HLO_BROADCAST) return spread(module, to, from, list, seen, out);
   if (rank != to->dimensions.count) return false;
   if (at == walk->site->writer) return crop_to_window(walk, out);
   if (at->kind == HLO_COPY) return (out->transposes = true);
@@ -353,7 +394,7 @@ static bool look_through(const search *walk, const hlo_instruction *at, const hl
     if (number >= rank) return false;
     if (at->kind == HLO_SLICE || at->kind == HLO_DYNAMIC_SLICE) {
       int64_t first = slice_start(walk, at, k, length - extent(module, to, k));
-      if (first < 0) return false;
+      if (first < 0 || !stretch(out, k, slice_stride(module, at, k))) return false;
       out->axes[k].offset += first;
     } else if (at->kind == HLO_TRANSPOSE) {
       if (number == BERTH_NONE) return false;
@@ -362,7 +403,7 @@ static bool look_through(const search *walk, const hlo_instruction *at, const hl
       if (number == BERTH_NONE) break;
       axis line = seen->axes[number];
       out->axes[number] =
-          (axis){line.along, -line.sign, extent(module, from, (int32_t)number) - 1 - line.offset};
+          (axis){line.along, -line.stride, extent(module, from, (int32_t)number) - 1 - line.offset};
     } else if (berth_string_is(hlo_text(module, at->opcode), "concatenate")) {
       if (!crop(out, k, k == listed_number(list, 0) ? position : 0, length)) return false;
     } else if (berth_string_is(hlo_text(module, at->opcode), "pad")) {
@@ -380,11 +421,11 @@ static bool look_through(const search *walk, const hlo_instruction *at, const hl
   return true;
 }
 
-/* NULL for what the search does not follow. The bound on size keeps its sums from overflowing. */
+/* NULL for what the search does not follow.  */
 static const hlo_array *followed_array(const berth_module *module, int32_t index) {
   const hlo_array *array = hlo_array_of(module, hlo_at(module, index)->shape);
   return array && array->dimensions.count <= MAX_AXES && array->elements > 0 &&
-                 array->elements < INT64_MAX / (4 * MAX_DEPTH)
+                 array->elements < MAX_ELEMENTS
              ? array
              : NULL;
 }

@@ -71,10 +71,6 @@ static berth_step_kind kind_of(const berth_module *module, const hlo_instruction
   }
 }
 
-static bool is_asynchronous(const hlo_instruction *instruction) {
-  return instruction->kind >= HLO_SEND && instruction->kind <= HLO_ALL_REDUCE_DONE;
-}
-
 static berth_transfer_kind transfer_of(const berth_module *module,
                                        const hlo_instruction *instruction) {
   if (instruction->kind != HLO_COPY_START) return BERTH_TRANSFER_NONE;
@@ -98,14 +94,15 @@ static berth_status add_step(hlo_lowering *state, const summaries *callees, int3
   berth_program *program = state->program;
   const hlo_instruction *instruction = hlo_of_step(state, index);
   unsigned traits = traits_of(module, instruction, callees);
+  hlo_phase phase = berth_hlo_async[instruction->kind].phase;
   berth_step step = {
       .name = hlo_text(module, instruction->name),
       .region = region,
       .kind = (uint8_t)kind_of(module, instruction),
       .ordered = traits & (HLO_SIDE_EFFECT | HLO_COLLECTIVE),
-      .repeatable = !traits && instruction->kind != HLO_PARAMETER && !is_asynchronous(instruction),
-      .asynchronous = is_asynchronous(instruction),
-      .finishes = berth_hlo_is_done(instruction),
+      .repeatable = !traits && instruction->kind != HLO_PARAMETER && phase == HLO_SYNCHRONOUS,
+      .asynchronous = phase != HLO_SYNCHRONOUS,
+      .finishes = phase == HLO_FINISHES,
       .transfer = (uint8_t)transfer_of(module, instruction),
       .urgency = urgency_of(module, instruction),
       .operands = {program->edges.count, instruction->operand_count},
@@ -243,6 +240,7 @@ static berth_status check_total_size(hlo_lowering *state) {
 static berth_status lower(hlo_lowering *state) {
   BERTH_TRY(berth_hlo_call_graph(state->module, state->scratch, &state->graph));
   BERTH_TRY(add_steps(state));
+  BERTH_TRY(berth_hlo_check_arrivals(state));
   BERTH_TRY(berth_hlo_dataflow(state));
   BERTH_TRY(berth_hlo_aliasing(state));
   BERTH_TRY(berth_hlo_uses(state));

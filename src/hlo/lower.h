@@ -32,6 +32,9 @@ static inline int32_t hlo_value_at(const hlo_lowering *state, int32_t instructio
   return state->program->slots.at[hlo_first_slot(state->numbering, instruction) + ordinal];
 }
 
+/* Refuses a read of what asynchronous work has yet to deliver. */
+berth_status berth_hlo_check_arrivals(const hlo_lowering *lowering);
+
 /* Values and slots. */
 berth_status berth_hlo_dataflow(hlo_lowering *lowering);
 

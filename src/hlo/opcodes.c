@@ -149,3 +149,19 @@ const hlo_opcode berth_hlo_opcodes[] = {
     {"all-reduce-start", HLO_ALL_REDUCE_START, HLO_COLLECTIVE},
     {"all-reduce-done", HLO_ALL_REDUCE_DONE, HLO_COLLECTIVE},
     {NULL, 0, 0}};
+
+const hlo_async berth_hlo_async[HLO_KINDS] = {
+    [HLO_SEND] = {HLO_STARTS, .arrival = HLO_NOWHERE},
+    [HLO_RECV] = {HLO_STARTS, .arrival = HLO_IN_FIRST},
+    [HLO_ALL_REDUCE_START] = {HLO_STARTS, .arrival = HLO_IN_WHOLE},
+    [HLO_COPY_START] = {HLO_STARTS, .arrival = HLO_IN_FIRST, .paired = true},
+    [HLO_ASYNC_START] = {HLO_STARTS, .arrival = HLO_IN_SECOND, .paired = true},
+    [HLO_GATHER_START] = {HLO_STARTS, .arrival = HLO_IN_SECOND, .paired = true},
+    [HLO_PERMUTE_START] = {HLO_STARTS, .arrival = HLO_IN_SECOND, .paired = true},
+    [HLO_ASYNC_UPDATE] = {HLO_CONTINUES, .arrival = HLO_IN_SECOND},
+    [HLO_SEND_DONE] = {HLO_FINISHES, .delivers = false},
+    [HLO_RECV_DONE] = {HLO_FINISHES, .delivers = true},
+    [HLO_ALL_REDUCE_DONE] = {HLO_FINISHES, .delivers = true},
+    [HLO_COPY_DONE] = {HLO_FINISHES, .delivers = true, .paired = true},
+    [HLO_ASYNC_DONE] = {HLO_FINISHES, .delivers = true, .paired = true},
+    [HLO_COLLECTIVE_DONE] = {HLO_FINISHES, .delivers = true, .paired = true}};

@@ -2,6 +2,7 @@
 #ifndef BERTH_HLO_OPCODES_H
 #define BERTH_HLO_OPCODES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Opcodes that no rule tells apart share a kind. */
@@ -25,7 +26,7 @@ typedef enum hlo_kind {
   HLO_CUSTOM_CALL,
   HLO_INFEED,
   HLO_OUTFEED,
-  HLO_SEND, /* From here to HLO_ALL_REDUCE_DONE, the asynchronous ones. */
+  HLO_SEND,
   HLO_SEND_DONE,
   HLO_RECV,
   HLO_RECV_DONE,
@@ -61,7 +62,8 @@ typedef enum hlo_kind {
   HLO_BITCAST_CONVERT,
   HLO_RESHAPE,
   HLO_TRANSPOSE,
-  HLO_REVERSE
+  HLO_REVERSE,
+  HLO_KINDS
 } hlo_kind;
 
 typedef enum hlo_trait {
@@ -80,5 +82,20 @@ typedef struct hlo_opcode {
 
 /* Ends with a NULL name. */
 extern const hlo_opcode berth_hlo_opcodes[];
+
+typedef enum hlo_phase { HLO_SYNCHRONOUS, HLO_STARTS, HLO_CONTINUES, HLO_FINISHES } hlo_phase;
+
+/* The part of a shape that asynchronous work fills, and that only its done may read. */
+typedef enum hlo_arrival { HLO_NOWHERE, HLO_IN_WHOLE, HLO_IN_FIRST, HLO_IN_SECOND } hlo_arrival;
+
+/* A kind's part in asynchronous work. */
+typedef struct hlo_async {
+  uint8_t phase, arrival;
+  bool paired; /* The start gives a tuple of operands and result, and the done takes the result out.
+                */
+  bool delivers; /* A done that makes what has arrived readable. */
+} hlo_async;
+
+extern const hlo_async berth_hlo_async[HLO_KINDS];
 
 #endif

@@ -78,23 +78,6 @@ static berth_status add_indirect_uses(finder *state, int32_t done, int32_t start
   return BERTH_OK;
 }
 
-static berth_status check_arrived(const finder *state, const berth_use *use) {
-  const berth_module *module = state->lowering->module;
-  const berth_step *steps = state->program->steps.at, *step = &steps[use->step];
-  const berth_value *value = &state->program->values.at[use->value];
-  if (!steps[value->step].asynchronous || step->finishes || value->size == 0 ||
-      (step->kind != BERTH_STEP_COMPUTE && step->kind != BERTH_STEP_COPY))
-    return BERTH_OK;
-  int32_t reader = state->lowering->numbering->instructions.at[use->step], ordinal = use->ordinal;
-  int32_t start = hlo_operand(module, hlo_at(module, reader), use->operand);
-  if (!berth_hlo_in_flight(module, &start, &ordinal)) return BERTH_OK;
-  berth_range arriving = berth_hlo_arriving(module, hlo_at(module, start));
-  if (ordinal < arriving.first || ordinal >= arriving.first + arriving.count) return BERTH_OK;
-  return hlo_fail(module, reader, state->lowering->error, BERTH_INVALID_INPUT,
-                  "'%.*s' reads the result of '%.*s' before its done; take it from the done",
-                  BERTH_SHOW(step->name), BERTH_SHOW(hlo_name(module, start)));
-}
-
 static berth_status add_uses(finder *state, int32_t index) {
   const berth_module *module = state->lowering->module;
   berth_program *program = state->program;
@@ -115,13 +98,6 @@ static berth_status add_uses(finder *state, int32_t index) {
     } else if (user->kind == HLO_COPY && !is_root) {
       used.count = 1;
     } else if (user->kind == HLO_GET_ELEMENT) {
-      const berth_step *source = &program->steps.at[program->edges.at[step->operands.first]];
-      if (source->done != BERTH_NONE && user->number == !source->transfer) {
-        return hlo_fail(module, state->lowering->numbering->instructions.at[index],
-                        state->lowering->error, BERTH_INVALID_INPUT,
-                        "'%.*s' takes the result of '%.*s' before its done; take it from the done",
-                        BERTH_SHOW(step->name), BERTH_SHOW(source->name));
-      }
       BERTH_TRY(
           add_use(state, (berth_use){program->slots.at[slots.first], index, 0, 0, true, false, 0}));
       used = (berth_range){hlo_element(module, hlo_operand_shape(module, user, 0), user->number),
@@ -132,7 +108,6 @@ static berth_status add_uses(finder *state, int32_t index) {
       bool replaced = start != BERTH_NONE && state->overwriter[value] == start + 1;
       berth_use use = {value, index, k, ordinal, !replaced && reads_slot(step, user, k, ordinal),
                        false, 0};
-      BERTH_TRY(check_arrived(state, &use));
       BERTH_TRY(add_use(state, use));
     }
   }

@@ -169,9 +169,7 @@ static berth_status check_opcode(const checker *state, const hlo_instruction *in
     return refuse(state, "is a %.*s; write it as an async-start that calls a computation",
                   BERTH_SHOW(opcode));
   }
-  bool starts = instruction->kind == HLO_ASYNC_START || kind == HLO_GATHER_START ||
-                kind == HLO_PERMUTE_START || kind == HLO_COPY_START;
-  if (starts && hlo_arity(module, instruction->shape) < 2) {
+  if (berth_hlo_is_paired(instruction, HLO_STARTS) && hlo_arity(module, instruction->shape) < 2) {
     return refuse(state,
                   "is malformed: the shape of %.*s must be a tuple of its operands and its result",
                   BERTH_SHOW(opcode));

@@ -342,16 +342,9 @@ static berth_status run_instruction(replay *state, int32_t index) {
               verify_held(machine, hlo_body(machine->module, instruction, 0)->root),
               verify_slot_count(machine, index));
       return BERTH_OK;
-    case HLO_ASYNC_START:
-    case HLO_COPY_START:
-    case HLO_GATHER_START:
-    case HLO_PERMUTE_START:
-      return run_start(state, index);
-    case HLO_ASYNC_DONE:
-    case HLO_COPY_DONE:
-    case HLO_COLLECTIVE_DONE:
-      return run_done(state, index);
     default:
+      if (berth_hlo_is_paired(instruction, HLO_STARTS)) return run_start(state, index);
+      if (berth_hlo_is_paired(instruction, HLO_FINISHES)) return run_done(state, index);
       return run_simple(machine, index);
   }
 }
@@ -368,28 +361,6 @@ static berth_status run(replay *state, int32_t computation) {
     BERTH_TRY(berth_verify_listed(&state->machine, index));
   }
   state->machine.running[region + 1] = false;
-  return BERTH_OK;
-}
-
-static berth_status check_order(verify_machine *machine) {
-  const berth_module *module = machine->module;
-  const hlo_numbering *numbering = machine->numbering;
-  bool *ran;
-  BERTH_ALLOC(machine->scratch, ran, numbering->instructions.count);
-  for (int32_t at = 0; at < numbering->instructions.count; at++) {
-    int32_t step = machine->claim->order ? machine->claim->order[at] : at,
-            index = numbering->instructions.at[step];
-    const hlo_instruction *instruction = hlo_at(module, index);
-    for (int32_t k = 0; k < instruction->operand_count + instruction->control_count; k++) {
-      int32_t before = k < instruction->operand_count
-                           ? hlo_operand(module, instruction, k)
-                           : hlo_control(module, instruction, k - instruction->operand_count);
-      if (ran[numbering->step[before]]) continue;
-      return verify_fail(machine, index, "'%.*s' is scheduled before '%.*s', which it must follow",
-                         BERTH_SHOW(hlo_name(module, index)), BERTH_SHOW(hlo_name(module, before)));
-    }
-    ran[step] = true;
-  }
   return BERTH_OK;
 }
 
@@ -462,7 +433,7 @@ berth_status berth_verify(const berth_module *module, const hlo_numbering *numbe
   BERTH_ALLOC(scratch, machine->running, numbering->computations.count + 1);
   BERTH_ALLOC(scratch, state.flight_of, numbering->instructions.count);
   for (int32_t slot = 0; slot < slot_count; slot++) machine->held[slot] = BERTH_NONE;
-  BERTH_TRY(check_order(machine));
+  BERTH_TRY(berth_verify_order(machine));
   BERTH_TRY(load(machine));
   BERTH_TRY(run(&state, module->entry));
   BERTH_TRY(check_results(machine));

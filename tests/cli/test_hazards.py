@@ -1,6 +1,9 @@
 """Sharing that a module forces: what is refused, and the safe twin of each case."""
 
+import random
+
 import pytest
+from conftest import berth
 from plans import Plan, module, refusal
 
 
@@ -24,6 +27,7 @@ def piece(name, first, end, source="p"):
 
 REVERSED = "s = f32[16] reverse(p), dimensions={0}\n"
 JOINED = "u = f32[16] concatenate(a, b), dimensions={0}"
+SPREAD = "b = f32[] bitcast(a)\nu = f32[4] broadcast(b), dimensions={}"
 FRESH = "u = f32[4] iota(), iota_dimension=0\n"
 TAKEN = "u = f32[4] dynamic-slice({}, i), dynamic_slice_sizes={{4}}"
 TRANSPOSED = "s = f32[8,8] transpose(p), dimensions={1,0}\n"
@@ -61,6 +65,16 @@ CASES = {
         updating(piece("s", 0, 15) + "u = f32[16] pad(s, z), padding=1_0"),
         updating(piece("s", 1, 16) + "u = f32[16] pad(s, z), padding=1_0"),
     ),
+    "broadcast": (
+        "from a shifted",
+        updating(piece("a", 3, 4) + SPREAD),
+        updating(piece("a", 4, 5) + SPREAD),
+    ),
+    "strided slice": (
+        "from a shifted",
+        updating("u = f32[4] slice(p), slice={[0:8:2]}"),
+        updating("u = f32[4] slice(p), slice={[0:16:4]}"),
+    ),
     "reversed output": (
         "another output reads it reversed",
         updating(FRESH + "v = f32[16] reverse(p), dimensions={0}", "constant(5)", "f32[16]"),
@@ -82,6 +96,45 @@ def test_plan_and_check_refuse_a_fusion_that_reads_what_it_has_overwritten(messa
     plan.check(0)
     plan.hlo = unsafe
     assert message in plan.check(2)
+
+
+def random_reads(draw):
+    """Moves of an 8x8 `p` that end in `u`, and the place in `p` that each element of `u` reads."""
+    grid, lines = [[(i, j) for j in range(8)] for i in range(8)], ["m0 = f32[8,8] negate(p)"]
+
+    def add(operation):
+        name, source = f"m{len(lines)}", f"m{len(lines) - 1}"
+        lines.append(f"{name} = f32[{len(grid)},{len(grid[0])}] " + operation.replace("$", source))
+
+    if draw.random() < 0.3:
+        grid = grid[::-1]
+        add("reverse($), dimensions={0}")
+    for _ in range(draw.randint(1, 2)):
+        (a, b), (c, d) = [
+            (draw.randrange(n), draw.randint(1, 3)) for n in map(len, (grid, grid[0]))
+        ]
+        bounds = f"[{a}:{len(grid)}:{b}], [{c}:{len(grid[0])}:{d}]"
+        grid = [row[c::d] for row in grid[a::b]]
+        add(f"slice($), slice={{{bounds}}}")
+        if len(grid) == 1:
+            grid *= draw.randint(1, 4)
+            add("broadcast($), dimensions={0,1}")
+    add("abs($)")
+    return "\n".join(lines).replace(f"m{len(lines) - 1} =", "u ="), grid
+
+
+def test_strides_and_broadcasts_are_judged_as_by_trying_every_element():
+    draw, verdicts = random.Random(1), []
+    for _ in range(200):
+        body, grid = random_reads(draw)
+        rows, columns = len(grid), len(grid[0])
+        start = draw.randint(0, 8 - max(rows, columns))
+        window = {(start + i, start + j): grid[i][j] for i in range(rows) for j in range(columns)}
+        unsafe = any(read in window and read != place for place, read in window.items())
+        text = updating(body, f"constant({start})", shape="f32[8,8]")
+        berth("plan", "-", "--effort=0", input=text, status=2 * unsafe)
+        verdicts.append(unsafe)
+    assert 30 < sum(verdicts) < 170
 
 
 @pytest.mark.parametrize("tiering", ["search", "greedy"])

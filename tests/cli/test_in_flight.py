@@ -104,3 +104,33 @@ def test_a_done_takes_its_start_though_the_operand_is_recomputed():
       d = {V} all-gather-done(s)
       r = {V} add(d, e)"""
     assert "all-gather-done(%s)" in Plan(module(entry), "--recompute", "100").hlo
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "bitcast(g)",
+        "opt-barrier(g)",
+        "call(g), to_apply=same",
+        "conditional(i, g), branch_computations={same}",
+        "while(g), condition=never, body=same",
+    ],
+)
+@pytest.mark.parametrize("start", ["async-start(x), calls=work", "negate-start(x)"])
+def test_no_detour_makes_an_early_read_safe(start, way):
+    callees = f"""work {{ p = {V} parameter(0)  n = {V} negate(p) }}
+      same {{ p = {V} parameter(0) }}
+      never {{ p = {V} parameter(0)  c = pred[] constant(false) }}"""
+
+    def text(element):
+        entry = f"""x = {V} parameter(0)  i = s32[] parameter(1)
+          s = (({V}), {V}) {start}
+          operands = ({V}) get-tuple-element(s), index=0
+          g = {V} get-tuple-element({element}
+          h = {V} {way}
+          d = {V} async-done(s)
+          e = {V} add(h, d)"""
+        return module(entry, callees)
+
+    Plan(text("operands), index=0")).check(0)
+    assert "'e' reads the result of 's' before its done" in refusal(text("s), index=1"))
