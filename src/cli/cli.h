@@ -57,8 +57,15 @@ bool cli_parse_search_option(int code, const char *text, berth_heap_algorithm *h
 /* getopt_long, with -h as the only short option. It complains before it returns '?'. */
 int cli_next_option(int argc, char **argv, const struct option *options);
 
+/* ---- signals.c ---- */
+
+void cli_catch_signals(void);
+
 /* Makes the first Ctrl-C cancel the search, and a second one end the process. */
 void cli_cancel_on_interrupt(berth_search_options *search);
+
+/* After such a Ctrl-C, ends the process by it, so that a script stops too. */
+void cli_die_if_interrupted(void);
 
 /* ---- files.c: "-" is standard input or output; each function complains before it fails ---- */
 
@@ -86,12 +93,14 @@ berth_sink cli_output_sink(cli_output *output);
 
 /* Flushes, and reports any write that failed. */
 bool cli_output_flush(cli_output *output);
-bool cli_output_commit(cli_output *output);
+
+/* No file appears unless all are whole. Zeroed outputs are skipped. */
+bool cli_output_commit(cli_output *outputs, int count);
 
 /* Does nothing to a zeroed or committed output. */
 void cli_output_discard(cli_output *output);
 
-/* Removes the files of open outputs, then dies by `signal_number`. A signal handler. */
-void cli_die(int signal_number);
+/* Of all open outputs. A signal handler may call it. */
+void cli_remove_temporaries(void);
 
 #endif

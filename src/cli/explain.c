@@ -68,7 +68,7 @@ static cli_exit write_reports(const request *asked, const char *name,
   options.format = BERTH_REPORT_HTML;
   status = berth_explanation_write(explanation, &options, cli_output_sink(page), &error);
   result = cli_finish_report(page, name, status, &error);
-  return result == CLI_DONE && !cli_output_commit(page) ? CLI_UNUSABLE : result;
+  return result == CLI_DONE && !cli_output_commit(page, 1) ? CLI_UNUSABLE : result;
 }
 
 static cli_exit judge(const request *asked, const berth_explanation *explanation) {

@@ -69,12 +69,18 @@ void cli_input_release(cli_input *input) {
 /* Those with a temporary file, for the signal handler. */
 static cli_output *volatile open_outputs;
 
-void cli_die(int signal_number) {
+void cli_remove_temporaries(void) {
   for (cli_output *output = open_outputs; output; output = output->next_open) {
     unlink(output->temporary);
   }
-  signal(signal_number, SIG_DFL);
-  raise(signal_number);
+}
+
+/* Returns the mask to restore. */
+static sigset_t hold_signals(void) {
+  sigset_t all, before;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &before);
+  return before;
 }
 
 static bool give_up(cli_output *output, int failure) {
@@ -91,14 +97,18 @@ static bool open_temporary(cli_output *output, const struct stat *existing) {
   char *name = malloc(size);
   if (!name) return false;
   snprintf(name, size, "%s.XXXXXX", output->target);
+  sigset_t signals = hold_signals();
   int file = mkstemp(name);
+  if (file >= 0) {
+    output->temporary = name;
+    output->next_open = open_outputs;
+    open_outputs = output;
+  }
+  sigprocmask(SIG_SETMASK, &signals, NULL);
   if (file < 0) {
     free(name);
     return false;
   }
-  output->temporary = name;
-  output->next_open = open_outputs;
-  open_outputs = output;
   mode_t mask = umask(0);
   umask(mask);
   fchmod(file, existing ? existing->st_mode & 0777 : 0666 & ~mask);
@@ -131,7 +141,8 @@ static bool write_output(void *context, const char *data, size_t size) {
 berth_sink cli_output_sink(cli_output *output) { return (berth_sink){write_output, output}; }
 
 bool cli_output_flush(cli_output *output) {
-  if (!output->failure && fflush(output->stream) != 0) output->failure = errno;
+  if (!output->failure && (fflush(output->stream) != 0 || ferror(output->stream)))
+    output->failure = errno ? errno : EIO;
   return !output->failure || give_up(output, output->failure);
 }
 
@@ -150,13 +161,20 @@ static bool close_stream(cli_output *output) {
   return !stream || stream == stdout || fclose(stream) == 0;
 }
 
-bool cli_output_commit(cli_output *output) {
-  if (!cli_output_flush(output)) return false;
-  if (!close_stream(output) || (output->temporary && rename(output->temporary, output->target))) {
-    return give_up(output, errno);
+bool cli_output_commit(cli_output *outputs, int count) {
+  for (cli_output *output = outputs; output < outputs + count; output++) {
+    if (output->stream && !cli_output_flush(output)) return false;
+    if (!close_stream(output)) return give_up(output, errno);
   }
-  forget_temporary(output);
-  return true;
+  sigset_t signals = hold_signals();
+  bool renamed = true;
+  for (cli_output *output = outputs; renamed && output < outputs + count; output++) {
+    renamed = !output->temporary || rename(output->temporary, output->target) == 0 ||
+              give_up(output, errno);
+    forget_temporary(output);
+  }
+  sigprocmask(SIG_SETMASK, &signals, NULL);
+  return renamed;
 }
 
 void cli_output_discard(cli_output *output) {

@@ -1,6 +1,6 @@
 /* The berth command: chooses a subcommand. */
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "cli.h"
@@ -46,16 +46,21 @@ static cli_exit dispatch(int argc, char **argv) {
   return cli_complain("unknown command '%s'; see 'berth --help'", command);
 }
 
+/* An output file would take a closed stream's number, and get what is printed. Its stand-in is open
+ * in the wrong direction, so that using it still fails. */
+static void fill_closed_streams(void) {
+  for (int stream = 0; stream < 3; stream++) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream ? O_RDONLY : O_WRONLY);
+  }
+}
+
 int main(int argc, char **argv) {
-  /* Ignored, these two become write errors, which are reported and cleaned up after. */
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
-  struct sigaction die = {.sa_handler = cli_die};
-  sigaction(SIGINT, &die, NULL);
-  sigaction(SIGTERM, &die, NULL);
+  fill_closed_streams();
+  cli_catch_signals();
   cli_exit result = dispatch(argc, argv);
   if ((fflush(stdout) != 0 || ferror(stdout)) && result != CLI_UNUSABLE) {
     result = cli_complain("cannot write standard output: %s", strerror(errno));
   }
+  cli_die_if_interrupted();
   return (int)result;
 }

@@ -1,8 +1,6 @@
 /* The values of options: sizes, times, numbers and names. */
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -131,20 +129,4 @@ int cli_next_option(int argc, char **argv, const struct option *options) {
                  argv[0]);
   }
   return code == ':' ? '?' : code;
-}
-
-static atomic_bool interrupted;
-
-static void on_interrupt(int signal_number) {
-  if (atomic_exchange(&interrupted, true)) cli_die(signal_number);
-}
-
-static bool was_interrupted(void *context) {
-  (void)context;
-  return atomic_load(&interrupted);
-}
-
-void cli_cancel_on_interrupt(berth_search_options *search) {
-  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, NULL);
-  search->cancel = was_interrupted;
 }

@@ -160,10 +160,13 @@ static void print_result(FILE *stream, const request *wanted, const berth_pack_r
 }
 
 static cli_exit pack_table(request *wanted, const char *name, const berth_pack_table *table,
-                           int64_t *offsets, cli_output *output, cli_output *page) {
+                           int64_t *offsets, cli_output outputs[2]) {
+  cli_output *output = &outputs[0], *page = &outputs[1];
   if (wanted->output && !cli_output_open(wanted->output, output)) return CLI_UNUSABLE;
   if (wanted->html && !cli_output_open(wanted->html, page)) return CLI_UNUSABLE;
-  FILE *summary = output->stream == stdout || page->stream == stdout ? stderr : stdout;
+  cli_output summary = {
+      .path = "the summary",
+      .stream = output->stream == stdout || page->stream == stdout ? stderr : stdout};
   progress_line line = {.started = seconds_now()};
   berth_pack_options options = wanted->options;
   cli_cancel_on_interrupt(&options.search);
@@ -176,20 +179,21 @@ static cli_exit pack_table(request *wanted, const char *name, const berth_pack_t
       berth_pack(berth_pack_table_problem(table), &options, offsets, &result, &error);
   if (line.shown > 0) fputs("\r\033[K", stderr);
   if (status != BERTH_OK) return cli_report(name, status, &error);
-  bool draws = wanted->html && result.verdict != BERTH_PACK_CANNOT_FIT;
-  if (draws) {
+  bool placed = result.verdict != BERTH_PACK_CANNOT_FIT;
+  if (placed && wanted->html) {
     status = berth_pack_write_html(berth_pack_table_problem(table), offsets, &result, name, NULL,
                                    cli_output_sink(page), &error);
     if (!cli_output_flush(page)) return CLI_UNUSABLE;
     if (status != BERTH_OK) return cli_report(page->path, status, &error);
   }
-  if (wanted->output && result.verdict != BERTH_PACK_CANNOT_FIT) {
-    /* The commit reports a write that failed. */
+  if (placed && wanted->output) {
+    /* The flush reports a write that failed. */
     berth_pack_table_write(table, offsets, cli_output_sink(output), NULL);
-    if (!cli_output_commit(output)) return CLI_UNUSABLE;
+    if (!cli_output_flush(output)) return CLI_UNUSABLE;
   }
-  if (draws && !cli_output_commit(page)) return CLI_UNUSABLE;
-  print_result(summary, wanted, &result);
+  print_result(summary.stream, wanted, &result);
+  if (!cli_output_flush(&summary) || (placed && !cli_output_commit(outputs, 2)))
+    return CLI_UNUSABLE;
   return result.verdict == BERTH_PACK_CANNOT_FIT  ? CLI_NO
          : result.verdict == BERTH_PACK_UNDECIDED ? CLI_UNDECIDED
                                                   : CLI_DONE;
@@ -206,12 +210,12 @@ cli_exit cli_pack(int argc, char **argv) {
   berth_pack_table *table;
   cli_exit result = read_table(wanted.input, false, &name, &table);
   if (!table) return result;
-  cli_output output = {0}, page = {0};
+  cli_output outputs[2] = {0};
   int64_t *offsets = calloc((size_t)berth_pack_table_problem(table)->count + 1, sizeof *offsets);
-  result = offsets ? pack_table(&wanted, name, table, offsets, &output, &page)
-                   : cli_complain("out of memory");
-  cli_output_discard(&output);
-  cli_output_discard(&page);
+  result =
+      offsets ? pack_table(&wanted, name, table, offsets, outputs) : cli_complain("out of memory");
+  cli_output_discard(&outputs[0]);
+  cli_output_discard(&outputs[1]);
   free(offsets);
   berth_pack_table_destroy(table);
   return result;

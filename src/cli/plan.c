@@ -87,10 +87,7 @@ static cli_exit write_outputs(const berth_plan *plan, cli_output *outputs) {
     if (!cli_output_flush(output)) return CLI_UNUSABLE;
     if (status != BERTH_OK) return cli_report(output->path, status, &error);
   }
-  for (int format = 0; format < FORMATS; format++) {
-    if (outputs[format].stream && !cli_output_commit(&outputs[format])) return CLI_UNUSABLE;
-  }
-  return CLI_DONE;
+  return cli_output_commit(outputs, FORMATS) ? CLI_DONE : CLI_UNUSABLE;
 }
 
 /* A plan that does not fit is written nowhere; its summary says what it needs. */

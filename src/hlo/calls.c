@@ -30,19 +30,46 @@ berth_status berth_hlo_call_graph(const berth_module *module, berth_arena *arena
   return BERTH_OK;
 }
 
-/* Counts the instructions that cloning would add, before any is made. */
-static berth_status check_growth(const berth_module *module, const hlo_call_graph *graph,
-                                 berth_arena *scratch, int64_t *out_added, berth_error *error) {
-  int64_t *copies;
-  BERTH_ALLOC(scratch, copies, module->computations.count);
-  copies[module->entry] = 1;
+static berth_status refuse_slots(const berth_module *module, int32_t instruction, const char *where,
+                                 berth_error *error) {
+  return hlo_fail(module, instruction, error, BERTH_INVALID_INPUT,
+                  "the %s hold more than the limit of %d arrays and tuples", where, HLO_MAX_SLOTS);
+}
+
+typedef struct census {
+  int64_t *copies; /* By computation: how many cloning will make of it. */
+  int64_t results, operands;
+} census;
+
+static berth_status count_instruction(const berth_module *module, int32_t index, int64_t copies,
+                                      census *counts, berth_error *error) {
+  const hlo_instruction *instruction = hlo_at(module, index);
+  /* A control edge costs as much as an operand that is an array. */
+  int64_t seen = instruction->control_count, times = berth_max(copies, 1);
+  for (int32_t k = 0; k < instruction->operand_count; k++)
+    seen += instruction->kind == HLO_GET_ELEMENT && k == 0
+                ? 0
+                : hlo_node_count(module, hlo_operand_shape(module, instruction, k));
+  counts->results += times * hlo_node_count(module, instruction->shape);
+  counts->operands += times * berth_min(seen, INT32_MAX);
+  if (counts->results > HLO_MAX_SLOTS) return refuse_slots(module, index, "results", error);
+  if (counts->operands > HLO_MAX_SLOTS) return refuse_slots(module, index, "operands", error);
+  for (int32_t k = 0; k < instruction->callee_count && hlo_is_control_flow(instruction); k++)
+    counts->copies[hlo_callee(module, instruction, k)] += copies;
+  return BERTH_OK;
+}
+
+berth_status berth_hlo_check_growth(const berth_module *module, const hlo_call_graph *graph,
+                                    berth_arena *scratch, int64_t *out_added, berth_error *error) {
+  census counts = {0};
+  BERTH_ALLOC(scratch, counts.copies, module->computations.count);
+  counts.copies[module->entry] = 1;
   *out_added = 0;
   for (int32_t i = graph->order.count - 1; i >= 0; i--) {
     int32_t index = graph->order.at[i];
     const hlo_computation *computation = &module->computations.at[index];
-    if (!copies[index]) continue;
-    *out_added += (berth_min(copies[index], INT32_MAX) - (graph->contexts[index] == HLO_PLANNED)) *
-                  computation->order.count;
+    int64_t copies = berth_min(counts.copies[index], INT32_MAX);
+    *out_added += (copies - (graph->contexts[index] == HLO_PLANNED)) * computation->order.count;
     if (*out_added > HLO_MAX_CLONED) {
       berth_describe(error,
                      "giving each caller its own copy of '%.*s' would add more than the limit of "
@@ -51,12 +78,8 @@ static berth_status check_growth(const berth_module *module, const hlo_call_grap
       berth_hlo_locate(module, computation->name, error);
       return BERTH_INVALID_INPUT;
     }
-    BERTH_EACH(at, computation->order) {
-      const hlo_instruction *instruction = hlo_at(module, module->lists.at[at]);
-      for (int32_t k = 0; k < instruction->callee_count && hlo_is_control_flow(instruction); k++) {
-        copies[hlo_callee(module, instruction, k)] += copies[index];
-      }
-    }
+    BERTH_EACH(at, computation->order)
+    BERTH_TRY(count_instruction(module, module->lists.at[at], copies, &counts, error));
   }
   return BERTH_OK;
 }
@@ -120,7 +143,7 @@ berth_status berth_hlo_flatten(berth_module *module, berth_arena *scratch, berth
   hlo_call_graph graph;
   int64_t added;
   BERTH_TRY(berth_hlo_call_graph(module, scratch, &graph));
-  BERTH_TRY(check_growth(module, &graph, scratch, &added, error));
+  BERTH_TRY(berth_hlo_check_growth(module, &graph, scratch, &added, error));
   if (!added) return BERTH_OK;
 
   BERTH_TRY(berth_hlo_own(module));
@@ -161,11 +184,9 @@ berth_status berth_hlo_number(const berth_module *module, berth_arena *arena, hl
   BERTH_ALLOC(arena, out->first_slot, out->instructions.count + 1);
   for (int32_t step = 0; step < out->instructions.count; step++) {
     int32_t count = hlo_node_count(module, hlo_at(module, out->instructions.at[step])->shape);
-    if (count > HLO_MAX_SLOTS - out->first_slot[step]) {
-      return hlo_fail(module, out->instructions.at[step], error, BERTH_INVALID_INPUT,
-                      "the results hold more than the limit of %d arrays and tuples",
-                      HLO_MAX_SLOTS);
-    }
+    /* Edits can add to what was counted. */
+    if (count > HLO_MAX_SLOTS - out->first_slot[step])
+      return refuse_slots(module, out->instructions.at[step], "results", error);
     out->first_slot[step + 1] = out->first_slot[step] + count;
   }
   return BERTH_OK;

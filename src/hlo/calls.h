@@ -17,6 +17,11 @@ typedef struct hlo_call_graph {
 berth_status berth_hlo_call_graph(const berth_module *module, berth_arena *arena,
                                   hlo_call_graph *out);
 
+/* Holds the module, as it will be once it is flat, to the limits. It takes time by the text's size.
+ * *out_added is the number of instructions that cloning will add. */
+berth_status berth_hlo_check_growth(const berth_module *module, const hlo_call_graph *graph,
+                                    berth_arena *scratch, int64_t *out_added, berth_error *error);
+
 typedef struct hlo_cloner {
   berth_module *module;
   berth_arena *scratch;

@@ -176,7 +176,8 @@ static berth_status read_callee(parser *state, int32_t position, bool list) {
   if (*start != '{') {
     BERTH_TRY(read_reference(reader, &state->computations, "a computation", &callee));
   } else if (++state->depth == MAX_INLINE_DEPTH) {
-    return hlo_fail_at(reader, start, "inline computations are nested too deeply");
+    return hlo_fail_at(reader, start, "inline computations are nested deeper than the limit of %d",
+                       MAX_INLINE_DEPTH - 1);
   } else {
     BERTH_TRY(read_body(state, (hlo_span){0, 0}, &callee));
     BERTH_PUSH(reader->scratch, state->unnamed, callee);

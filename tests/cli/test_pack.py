@@ -212,7 +212,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_a_terminal_shows_progress(tmp_path):
         running.send_signal(signal.SIGINT)
         assert running.communicate()[0].startswith("fits: height")
     os.close(screen)
-    assert running.returncode == 0 and b"above the bound" in shown
+    assert running.returncode == -signal.SIGINT and b"above the bound" in shown
     berth("check", solved)
 
 

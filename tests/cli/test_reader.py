@@ -139,17 +139,3 @@ def test_an_unknown_opcode_shares_nothing_and_is_reported():
     plan = Plan(module(P + "a = f32[4] abs(p)\nb = f32[4] novel(a)"))
     assert plan.place("a") != plan.place("b")
     assert "unknown opcode 'novel'" in plan.text
-
-
-def nested_calls(depth, calls):
-    text = "f0 { ROOT x = f32[] parameter(0) }\n"
-    for level in range(1, depth):
-        lines = "".join(f"c{k} = f32[] call(x), to_apply=f{level - 1}\n" for k in range(calls))
-        text += f"f{level} {{ x = f32[] parameter(0)\n{lines}}}\n"
-    return text
-
-
-def test_nesting_and_cloning_have_limits():
-    assert len(Plan(nested_calls(256, 1)).json["schedule"]) == 256
-    assert "limit of 256" in refusal(nested_calls(257, 1))
-    assert "limit of 4000000" in refusal(nested_calls(200, 2))
