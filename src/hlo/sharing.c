@@ -17,7 +17,7 @@ enum note {
 berth_status berth_hlo_sharing_init(hlo_sharing *sharing, const berth_module *module,
                                     berth_target target, berth_arena *arena) {
   *sharing = (hlo_sharing){.module = module, .target = target};
-  BERTH_ALLOC(arena, sharing->reach, module->instructions.count);
+  BERTH_ALLOC(arena, sharing->fates, module->instructions.count);
   BERTH_ALLOC(arena, sharing->notes, module->instructions.count);
   return BERTH_OK;
 }
@@ -30,7 +30,7 @@ static bool is_elementwise_on(hlo_sharing *sharing, const hlo_instruction *user,
   if (user->kind == HLO_UPDATE_SLICE) return operand == 0;
   if (user->kind == HLO_FUSION) {
     int32_t parameter = hlo_parameter(module, hlo_body(module, user, 0), operand);
-    if (!(sharing->notes[parameter] & ANALYSED)) analyse(sharing, user, operand / BATCH);
+    if (!(sharing->notes[parameter] & ANALYSED)) analyse(sharing, user, BERTH_NONE);
     return sharing->notes[parameter] & ELEMENTWISE_THROUGHOUT;
   }
   if (user->kind != HLO_BITCAST_CONVERT) return user->traits & HLO_ELEMENTWISE;
@@ -49,82 +49,92 @@ static bool keeps_memory_order(hlo_sharing *sharing, const hlo_instruction *user
   return is_elementwise_on(sharing, user, operand) && berth_hlo_same_walk(module, from, to);
 }
 
-/* On a GPU the search stops at the reductions of an input fusion, which are its last steps. If one
- * is followed by more than elementwise work, no parameter is safe. */
-static bool stops_gpu_search(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t index) {
+/* On a GPU the search stops at the reductions of an input fusion, which are its last steps. */
+static bool stops_search(const hlo_sharing *sharing, const hlo_fusion_facts *facts,
+                         const hlo_instruction *at) {
+  return sharing->target == BERTH_TARGET_GPU && at->kind == HLO_REDUCE &&
+         facts->fusion->fusion_kind == HLO_INPUT_FUSION;
+}
+
+/* If such a reduction is followed by more than elementwise work, no parameter is safe. */
+static void survey(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t index) {
   const hlo_instruction *at = hlo_at(sharing->module, index);
-  bool stops = at->kind == HLO_REDUCE && facts->fusion->fusion_kind == HLO_INPUT_FUSION,
-       after = false;
+  sharing->fates[index] = (hlo_fate){0};
+  facts->reduces |=
+      at->kind == HLO_REDUCE || at->kind == HLO_REDUCE_WINDOW || at->kind == HLO_FUSION;
+  facts->transposes |= at->kind == HLO_TRANSPOSE || at->kind == HLO_COPY;
+  if (sharing->target != BERTH_TARGET_GPU) return;
+  bool after = false;
   for (int32_t k = 0; k < at->operand_count; k++) {
     after |= (sharing->notes[hlo_operand(sharing->module, at, k)] & AFTER_REDUCE) != 0;
   }
   bool harmless = (at->traits & HLO_ELEMENTWISE) || at->kind == HLO_BITCAST ||
                   at->kind == HLO_TUPLE || at->kind == HLO_GET_ELEMENT;
-  if (after && !harmless) facts->moved = UINT64_MAX;
+  facts->moves_all |= after && !harmless;
   sharing->notes[index] &= (uint8_t)~AFTER_REDUCE;
-  if (stops || after) sharing->notes[index] |= AFTER_REDUCE;
-  return stops;
+  if (after || stops_search(sharing, facts, at)) sharing->notes[index] |= AFTER_REDUCE;
 }
 
-static void propagate(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t index) {
-  const hlo_instruction *at = hlo_at(sharing->module, index);
-  bool gpu = sharing->target == BERTH_TARGET_GPU;
-  facts->reduces |=
-      at->kind == HLO_REDUCE || at->kind == HLO_REDUCE_WINDOW || at->kind == HLO_FUSION;
-  facts->transposes |= at->kind == HLO_TRANSPOSE || at->kind == HLO_COPY;
-  uint64_t reach = 0;
-  if (at->kind == HLO_PARAMETER && at->number / BATCH == facts->batch)
-    reach = (uint64_t)1 << at->number % BATCH;
-  int32_t followed = gpu && stops_gpu_search(sharing, facts, index) ? 0 : at->operand_count;
-  for (int32_t k = 0; k < followed; k++) {
-    uint64_t arriving = sharing->reach[hlo_operand(sharing->module, at, k)];
-    reach |= arriving;
-    if (at->kind == HLO_TUPLE) {
-      facts->tupled |= arriving;
-    } else if (arriving) {
-      bool in_order = keeps_memory_order(sharing, at, k);
-      if (!in_order) facts->reordered |= arriving;
-      if (gpu ? !in_order || at->kind == HLO_COPY : !is_elementwise_on(sharing, at, k))
-        facts->moved |= arriving;
-    }
-  }
-  sharing->reach[index] = reach;
+static void share_fate(hlo_fate *fate, hlo_fate later) {
+  if (later.only && later.only != fate->only) fate->only = fate->only ? BERTH_NONE : later.only;
+  fate->outputs |= later.outputs;
+  fate->moved |= later.moved;
+  fate->reordered |= later.reordered;
+  fate->tupled |= later.tupled;
 }
 
-/* The parameters that reach the fused output at `ordinal`. */
-static uint64_t sources_of(const hlo_sharing *sharing, const hlo_computation *body,
-                           int32_t ordinal) {
-  int32_t maker = body->root;
-  berth_hlo_trace(sharing->module, BERTH_TARGET_CPU, &maker, &ordinal);
-  return sharing->reach[maker];
-}
-
-/* Recursion is as deep as fusions nest, which the parser limits. */
-static const hlo_fusion_facts *analyse(hlo_sharing *sharing, const hlo_instruction *fusion,
-                                       int32_t batch) {
-  if (sharing->latest.fusion == fusion && sharing->latest.batch == batch) return &sharing->latest;
+static void mark_outputs(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t root) {
   const berth_module *module = sharing->module;
-  const hlo_computation *body = hlo_body(module, fusion, 0);
-  hlo_fusion_facts facts = {.fusion = fusion, .batch = batch};
-  BERTH_EACH(at, body->order) propagate(sharing, &facts, module->lists.at[at]);
-
-  int32_t shape = fusion->shape + berth_hlo_result_ordinal(module, fusion);
   const hlo_array *previous = NULL;
-  uint64_t seen = 0;
-  for (int32_t ordinal = 0; ordinal < hlo_node_count(module, shape); ordinal++) {
-    const hlo_array *array = hlo_array_of(module, shape + ordinal);
+  for (int32_t output = 0; output < hlo_node_count(module, facts->fusion->shape); output++) {
+    const hlo_array *array = hlo_array_of(module, facts->fusion->shape + output);
     if (!array) continue;
-    uint64_t sources = sources_of(sharing, body, ordinal);
-    facts.many_outputs |= seen & sources;
-    facts.mixed_outputs |= previous && !berth_hlo_same_walk(module, previous, array);
-    facts.outputs++;
-    seen |= sources;
+    int32_t maker = root, ordinal = output;
+    berth_hlo_trace(module, BERTH_TARGET_CPU, &maker, &ordinal);
+    share_fate(&sharing->fates[maker],
+               (hlo_fate){.outputs = (uint64_t)(output / BATCH == facts->batch) << output % BATCH,
+                          .only = output + 1});
+    facts->mixed_outputs |= previous && !berth_hlo_same_walk(module, previous, array);
+    facts->outputs++;
     previous = array;
   }
-  for (int32_t k = batch * BATCH; k < body->parameters.count && k / BATCH == batch; k++) {
-    bool plain = !((facts.moved | facts.tupled) >> k % BATCH & 1);
-    sharing->notes[hlo_parameter(module, body, k)] |=
-        ANALYSED | (plain ? ELEMENTWISE_THROUGHOUT : 0);
+}
+
+static void pass_back(hlo_sharing *sharing, const hlo_fusion_facts *facts, int32_t index) {
+  const hlo_instruction *at = hlo_at(sharing->module, index);
+  int32_t followed = stops_search(sharing, facts, at) ? 0 : at->operand_count;
+  for (int32_t k = 0; k < followed; k++) {
+    hlo_fate fate = sharing->fates[index];
+    if (at->kind == HLO_TUPLE) {
+      fate.tupled = true;
+    } else if (!fate.moved || !fate.reordered) {
+      bool in_order = keeps_memory_order(sharing, at, k);
+      fate.reordered |= !in_order;
+      fate.moved |= sharing->target == BERTH_TARGET_GPU ? !in_order || at->kind == HLO_COPY
+                                                        : !is_elementwise_on(sharing, at, k);
+    }
+    share_fate(&sharing->fates[hlo_operand(sharing->module, at, k)], fate);
+  }
+}
+
+/* `batch` is BERTH_NONE if any will do. Recursion is as deep as fusions nest, which the parser
+ * limits. */
+static const hlo_fusion_facts *analyse(hlo_sharing *sharing, const hlo_instruction *fusion,
+                                       int32_t batch) {
+  if (sharing->latest.fusion == fusion && (batch == BERTH_NONE || sharing->latest.batch == batch))
+    return &sharing->latest;
+  const berth_module *module = sharing->module;
+  const hlo_computation *body = hlo_body(module, fusion, 0);
+  hlo_fusion_facts facts = {.fusion = fusion, .batch = berth_max32(batch, 0)};
+  BERTH_EACH(at, body->order) survey(sharing, &facts, module->lists.at[at]);
+  mark_outputs(sharing, &facts, body->root);
+  for (int32_t i = body->order.count - 1; i >= 0; i--)
+    pass_back(sharing, &facts, module->lists.at[body->order.first + i]);
+  BERTH_EACH(at, body->parameters) {
+    hlo_fate *fate = &sharing->fates[module->lists.at[at]];
+    fate->moved |= facts.moves_all;
+    sharing->notes[module->lists.at[at]] |=
+        ANALYSED | (fate->moved || fate->tupled ? 0 : ELEMENTWISE_THROUGHOUT);
   }
   sharing->latest = facts;
   return &sharing->latest;
@@ -174,17 +184,19 @@ static berth_verdict fusion_verdict(hlo_sharing *sharing, const hlo_instruction 
   if (!gpu && fusion->fusion_kind == HLO_OUTPUT_FUSION && root == HLO_ADD) {
     return allow_if(is_addend_of_product(module, body, operand));
   }
-  const hlo_fusion_facts *facts = analyse(sharing, fusion, operand / BATCH);
-  uint64_t bit = (uint64_t)1 << operand % BATCH;
-  bool feeds = sources_of(sharing, body, output) & bit, feeds_others = facts->many_outputs & bit;
+  const hlo_fusion_facts *facts = analyse(sharing, fusion, BERTH_NONE);
+  const hlo_fate *fate = &sharing->fates[hlo_parameter(module, body, operand)];
   bool loops = fusion->fusion_kind == HLO_LOOP_FUSION || fusion->fusion_kind == HLO_INPUT_FUSION;
-  bool refused =
-      gpu ? !feeds || (feeds_others && facts->transposes) : !loops && (facts->tupled & bit);
-  if (refused || (facts->moved & bit)) return BERTH_REUSE_NOT_ELEMENTWISE;
+  if (fate->moved || (!gpu && !loops && fate->tupled)) return BERTH_REUSE_NOT_ELEMENTWISE;
+  if (gpu && fate->only != output + 1) {
+    if (fate->only != BERTH_NONE || facts->transposes) return BERTH_REUSE_NOT_ELEMENTWISE;
+    analyse(sharing, fusion, output / BATCH);
+    if (!(fate->outputs >> output % BATCH & 1)) return BERTH_REUSE_NOT_ELEMENTWISE;
+  }
   if (facts->outputs == 1 || !(facts->mixed_outputs || facts->reduces)) return BERTH_REUSE_ALLOWED;
   /* The GPU's search stops at reductions, so it cannot tell which parameters they read. */
-  return feeds && !feeds_others && !(gpu && facts->reduces) ? BERTH_REUSE_ALLOWED
-                                                            : BERTH_REUSE_MIXED_OUTPUTS;
+  return fate->only == output + 1 && !(gpu && facts->reduces) ? BERTH_REUSE_ALLOWED
+                                                              : BERTH_REUSE_MIXED_OUTPUTS;
 }
 
 /* A CPU loop writes its one output element by element. If each comes from the element at the same
@@ -205,9 +217,9 @@ static bool only_reshapes(hlo_sharing *sharing, const hlo_instruction *fusion, i
       !berth_hlo_same_array(module, fusion->shape, hlo_at(module, body->root)->shape)) {
     return false;
   }
-  uint64_t bit = (uint64_t)1 << operand % BATCH;
-  return !(analyse(sharing, fusion, operand / BATCH)->reordered & bit) &&
-         (sources_of(sharing, body, 0) & bit);
+  analyse(sharing, fusion, BERTH_NONE);
+  const hlo_fate *fate = &sharing->fates[hlo_parameter(module, body, operand)];
+  return !fate->reordered && fate->only;
 }
 
 static bool has_one_user(hlo_sharing *sharing, int32_t instruction) {

@@ -5,24 +5,30 @@
 #include "hlo/module.h"
 #include "program/program.h"
 
-/* What a pass over a fusion's body found for 64 of its parameters, one bit each. */
+/* What a pass over a fusion's body found. */
 typedef struct hlo_fusion_facts {
   const hlo_instruction *fusion;
-  int32_t batch;
-  uint64_t moved;        /* Read other than element by element. */
-  uint64_t reordered;    /* Read other than in the order of memory. */
-  uint64_t tupled;       /* Reaches a tuple. */
-  uint64_t many_outputs; /* Reaches more than one output. */
+  int32_t batch; /* Of 64 ordinals of its result. */
   bool reduces, transposes, mixed_outputs;
+  bool moves_all; /* No parameter counts as read element by element. */
   int32_t outputs;
 } hlo_fusion_facts;
+
+/* What becomes of a fused instruction's result on its ways to the root. */
+typedef struct hlo_fate {
+  uint64_t outputs; /* Those of the batch that it reaches, one bit each. */
+  int32_t only;     /* 1 + the one output that it reaches, 0 for none, or BERTH_NONE for several. */
+  bool moved;       /* It is read other than element by element. */
+  bool reordered;   /* It is read other than in the order of memory. */
+  bool tupled;      /* It reaches a tuple. */
+} hlo_fate;
 
 /* Caches for one thread. */
 typedef struct hlo_sharing {
   const berth_module *module;
   berth_target target;
   hlo_fusion_facts latest;
-  uint64_t *reach; /* By instruction of the latest fusion: the parameters that reach it. */
+  hlo_fate *fates; /* By instruction of the latest fusion. */
   uint8_t *notes;  /* By instruction. */
   bool users_counted;
 } hlo_sharing;
