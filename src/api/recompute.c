@@ -55,6 +55,12 @@ static berth_status search(void *context, int32_t index) {
   return berth_recompute(&state->run->planned->program, &made->goal, &made->arena, &made->found);
 }
 
+static bool changes_nothing(const berth_recomputation *found, int32_t step_count) {
+  int32_t kept = 0;
+  while (kept < step_count && found->order[kept] == kept) kept++;
+  return kept == step_count && found->edits.count == 0;
+}
+
 /* Of two plans that fit in the limit, the faster is the better. */
 static bool is_better(const attempt *a, const attempt *b, int64_t limit) {
   int64_t first = berth_max(a->total_bytes, limit), second = berth_max(b->total_bytes, limit);
@@ -69,11 +75,16 @@ static berth_status run_searches(berth_pipeline *run, rivals *state, berth_recom
     goal.least_host = i ? BERTH_MAX_BYTES : 0;
     state->runs[i].goal = goal;
   }
-  BERTH_TRY(berth_run_tasks(run->budget.options.threads, RUNS, search, state));
+  BERTH_TRY(berth_run_tasks(berth_threads_for(&run->budget, goal.work / 2), RUNS, search, state));
   *out_least = INT64_MAX;
   for (int32_t i = 0; i < RUNS; i++) {
     attempt *made = &state->runs[i];
-    BERTH_TRY(berth_try_out(run, apply_attempt, made));
+    if (changes_nothing(&made->found, run->planned->program.steps.count)) {
+      made->total_bytes = berth_total_bytes(&run->planned->placement.allocations);
+      made->seconds = run->planned->baseline_seconds;
+    } else {
+      BERTH_TRY(berth_try_out(run, apply_attempt, made));
+    }
     *out_least = berth_min(*out_least, made->total_bytes);
     if (made->seconds <= state->allowed_seconds &&
         is_better(made, &state->best, run->options.memory_limit)) {
@@ -102,6 +113,8 @@ static berth_status recompute(berth_pipeline *run, rivals *state, const berth_bu
   /* The margin is for rebuilt tuples, and for rounding. */
   berth_recompute_goal goal = {budget, planned->machine,    0.999 * extra, BERTH_NONE, 0,
                                WORK,   budget->options.seed};
+  /* This search needs more steps than that for an order, and each costs less. */
+  goal.work = 8 * berth_scale_work(budget, planned->program.steps.count, goal.work / 8);
   for (int level = 1; level < budget->level; level++) goal.work *= 10;
   if (!limit) {
     BERTH_TRY(run_searches(run, state, goal, &least));

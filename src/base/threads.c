@@ -5,7 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 256 };
+#include "base/numbers.h"
+
+enum { MAX_THREADS = 256, LEAST_WORK = 40000, THREAD_WORK = 500000 };
 
 typedef struct task_queue {
   pthread_mutex_t lock;
@@ -76,6 +78,16 @@ berth_status berth_budget_start(const berth_search_options *options, berth_budge
   out->level = options->effort == BERTH_EFFORT_DEFAULT ? 1 : (int)options->effort - BERTH_EFFORT_0;
   out->deadline = options->time_limit > 0 ? berth_now() + options->time_limit : 0;
   return BERTH_OK;
+}
+
+int64_t berth_scale_work(const berth_budget *budget, int32_t steps, int64_t work) {
+  if (budget->level > 1 || budget->deadline > 0 || steps > 1 << 12) return work;
+  int64_t square = (int64_t)steps * steps;
+  return berth_min(work, LEAST_WORK + square * square / 8);
+}
+
+int berth_threads_for(const berth_budget *budget, int64_t work) {
+  return work < THREAD_WORK ? 1 : budget->options.threads;
 }
 
 bool berth_budget_interrupted(const berth_budget *budget) {

@@ -26,6 +26,12 @@ typedef struct berth_budget {
 berth_status berth_budget_start(const berth_search_options *options, berth_budget *out,
                                 berth_error *error);
 
+/* `work`, or less for a small program at the usual effort, which should take no noticeable time. */
+int64_t berth_scale_work(const berth_budget *budget, int32_t steps, int64_t work);
+
+/* The threads for tasks of this much work each. Starting one costs more than a short task does. */
+int berth_threads_for(const berth_budget *budget, int64_t work);
+
 /* Whether the time is up or the caller has cancelled. Safe from any thread. */
 bool berth_budget_interrupted(const berth_budget *budget);
 

@@ -14,6 +14,8 @@ enum { BATCH = 24, MAX_CHAIN = 64 };
 /* The share by which a move may raise the norm at first. */
 #define HEAT 1e-4
 
+#define STEERING_WORK 1e5
+
 typedef struct annealer {
   replays *state;
   const berth_recompute_goal *goal;
@@ -22,6 +24,7 @@ typedef struct annealer {
   double *strains; /* By region, and their sum: */
   double strain;
   double per_byte, price, heat;
+  double steering; /* The share by which a batch changes the price. */
   int squarings;
   int32_t region;
   BERTH_VECTOR(double)
@@ -245,7 +248,7 @@ static berth_status start_batch(annealer *search, double progress) {
   BERTH_TRY(keep_if_best(search));
   bool spare =
       state->peaks[0] > search->target && extra_seconds(state) < 0.985 * search->goal->seconds;
-  search->price *= spare ? 0.98 : 1.02;
+  search->price *= spare ? 1 - search->steering : 1 + search->steering;
   search->price = search->price < 1e-4 ? 1e-4 : search->price > 100 ? 100 : search->price;
   search->heat = HEAT * (1 - progress) * (1 - progress) * (1 - progress);
   search->squarings = 2 + (int)(progress * 4);
@@ -304,6 +307,8 @@ berth_status berth_anneal_replays(replays *state, const berth_recompute_goal *go
   /* A small program needs far fewer moves than a large one can be given. */
   int64_t nodes = berth_min(state->model.node_count, 1 << 20) + 16,
           work = berth_min(goal->work, 4000 * nodes * nodes);
+  /* With few batches, the price must find its level sooner. */
+  search.steering = fmin(0.3, fmax(0.02, STEERING_WORK / (double)work));
   for (state->work = 0; state->work < work && !berth_budget_interrupted(goal->budget);) {
     BERTH_TRY(start_batch(&search, (double)state->work / (double)work));
     int32_t size = state->runs[search.region].nodes.count;

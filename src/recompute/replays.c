@@ -165,17 +165,19 @@ berth_status berth_refresh_replays(replays *state) {
   return BERTH_OK;
 }
 
-void berth_replay_contexts(const replays *state, int64_t *out) {
-  const berth_program *program = state->model.program;
-  out[0] = 0;
-  for (int32_t region = 0; region < program->regions.count; region++) {
-    const replay_run *run = &state->runs[region];
-    for (int32_t at = 0; at < run->nodes.count; at++) {
-      const berth_node *node = &state->model.nodes[run->nodes.at[at]];
-      BERTH_EACH(callee, program->steps.at[node->step].callees)
-      out[callee] = out[region] + run->levels.at[at] - node->transient;
-    }
+void berth_callee_contexts(const replays *state, int32_t region, int64_t *contexts) {
+  const replay_run *run = &state->runs[region];
+  for (int32_t at = 0; at < run->nodes.count; at++) {
+    const berth_node *node = &state->model.nodes[run->nodes.at[at]];
+    BERTH_EACH(callee, state->model.program->steps.at[node->step].callees)
+    contexts[callee] = contexts[region] + run->levels.at[at] - node->transient;
   }
+}
+
+void berth_replay_contexts(const replays *state, int64_t *out) {
+  out[0] = 0;
+  for (int32_t region = 0; region < state->model.program->regions.count; region++)
+    berth_callee_contexts(state, region, out);
 }
 
 berth_status berth_find_waits(replays *state, int32_t region) {

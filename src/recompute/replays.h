@@ -66,6 +66,9 @@ berth_status berth_refresh_replays(replays *state);
 /* By region: the bytes that its callers hold while it runs. */
 void berth_replay_contexts(const replays *state, int64_t *out);
 
+/* The same for the callees of one region, whose own is known. */
+void berth_callee_contexts(const replays *state, int32_t region, int64_t *contexts);
+
 berth_status berth_find_waits(replays *state, int32_t region);
 
 /* Whether a buffer is live just before this position, in the region whose waits were found last. */

@@ -3,7 +3,7 @@
 #include "schedule/cuts.h"
 
 /* No region gets more work than this times the square of its nodes, which is ample. */
-enum { SATURATION = 4000 };
+enum { SATURATION = 4000, LEAST_EXACT_WORK = 30000 };
 
 /* Each round bounds, cuts and anneals, starting from the best order so far. */
 enum { ROUNDS = 3 };
@@ -59,7 +59,7 @@ static berth_status improve_region(workshop *shop, int64_t *purse, bool *out_set
   berth_sequence *sequence = &shop->sequence;
   int32_t region = sequence->region;
   int64_t total = *purse, *peak = &shop->peaks[region], bound = region == 0 ? shop->model.hosts : 0;
-  allow(sequence, purse, total / 16);
+  allow(sequence, purse, berth_max(total / 16, berth_min(total / 2, LEAST_EXACT_WORK)));
   BERTH_TRY(berth_solve_exactly(sequence, bound, out_settled));
   keep_if_lower(shop);
   for (int round = 0; round < ROUNDS && !*out_settled && *purse > 0; round++) {

@@ -22,6 +22,7 @@ enum {
 typedef struct candidate {
   berth_arena arena;
   int32_t *order;
+  uint64_t hash;             /* Of the order. */
   berth_placement placement; /* Empty if its bound shows that it cannot win. */
   int64_t working;           /* INT64_MAX then. */
   int64_t least_host;        /* Of the model that found it. */
@@ -36,6 +37,7 @@ typedef struct contest {
   berth_budget packing; /* For one candidate: counted, and on one thread. */
   const int32_t *starts[STARTS + 1];
   candidate best, runs[MAX_RUNS];
+  BERTH_VECTOR(uint64_t) packed; /* The hashes of the orders that have been offered. */
   int32_t round;
   int64_t work;  /* Of one search. */
   int64_t bound; /* On the temp bytes of every order. */
@@ -50,6 +52,17 @@ static berth_status open_candidate(const contest *state, candidate *out) {
   *out = (candidate){.arena = berth_arena_make(&state->arena->allocator), .working = INT64_MAX};
   BERTH_ALLOC(&out->arena, out->order, state->program->steps.count);
   return BERTH_OK;
+}
+
+/* Whether packing this order again would be in vain. Only the given order can win a tie. */
+static bool is_repeat(const contest *state, candidate *found, bool given) {
+  for (int32_t at = 0; at < state->program->steps.count; at++)
+    found->hash = berth_random(&found->hash) + (uint64_t)found->order[at];
+  if (given) return state->best.order && found->hash == state->best.hash;
+  for (int32_t i = 0; i < state->packed.count; i++) {
+    if (state->packed.at[i] == found->hash) return true;
+  }
+  return false;
 }
 
 static berth_status pack(const contest *state, int64_t to_beat, candidate *found) {
@@ -67,14 +80,16 @@ static void promote(contest *state, candidate *winner) {
 }
 
 /* Keeps the better of the candidate and the best so far, and releases the other. */
-static void offer(contest *state, candidate *found) {
+static berth_status offer(contest *state, candidate *found) {
   const candidate *best = &state->best;
+  BERTH_PUSH(state->arena, state->packed, found->hash);
   if (found->working < best->working ||
       (found->working == best->working &&
        found->placement.lower_bound < best->placement.lower_bound)) {
     promote(state, found);
   }
   berth_arena_release(&found->arena);
+  return BERTH_OK;
 }
 
 static berth_status make_classic(contest *state, berth_schedule which, int32_t **out) {
@@ -92,10 +107,9 @@ static berth_status try_start(contest *state, int32_t index) {
          (size_t)state->program->steps.count * sizeof *found->order);
   /* The given order wins a tie, since there is then no reason to change it. */
   bool given = index == 1;
-  BERTH_TRY(pack(state, state->best.working - !given, found));
+  if (!is_repeat(state, found, given)) BERTH_TRY(pack(state, state->best.working - !given, found));
   if (given && found->working <= state->best.working) promote(state, found);
-  offer(state, found);
-  return BERTH_OK;
+  return offer(state, found);
 }
 
 static berth_search_setup setup_of(const contest *state, int64_t least_host, int64_t work) {
@@ -122,7 +136,7 @@ static berth_status run_search(void *context, int32_t index) {
                                             &scratch, found->order, &found->settled);
   berth_arena_release(&scratch);
   BERTH_TRY(status);
-  return pack(state, state->best.working - 1, found);
+  return is_repeat(state, found, false) ? BERTH_OK : pack(state, state->best.working - 1, found);
 }
 
 static berth_status raise_bound(contest *state, const berth_placement *placement,
@@ -152,17 +166,18 @@ static berth_status search(contest *state) {
                  : budget->level == 2 ? 4
                                       : MAX_RUNS,
           rounds = budget->level == 1 ? 3 : 5;
-  state->work = RUN_WORK + (int64_t)RUN_WORK_PER_STEP * state->program->steps.count;
+  int32_t steps = state->program->steps.count;
+  state->work = berth_scale_work(budget, steps, RUN_WORK + (int64_t)RUN_WORK_PER_STEP * steps);
   state->work = state->work * (budget->level == 1 ? 2 : budget->level == 2 ? 5 : 12) / 2;
   if (budget->deadline > 0)
     runs = berth_min32(berth_max32(2, berth_thread_count(budget->options.threads)), MAX_RUNS);
   for (; state->round < rounds || budget->deadline > 0; state->round++) {
     state->starts[0] = state->best.order;
-    BERTH_TRY(berth_run_tasks(budget->options.threads, runs, run_search, state));
+    BERTH_TRY(berth_run_tasks(berth_threads_for(budget, state->work), runs, run_search, state));
     bool settled = state->round > 0;
     for (int32_t i = 0; i < runs; i++) {
       settled &= state->runs[i].settled && state->runs[i].working >= state->best.working;
-      offer(state, &state->runs[i]);
+      BERTH_TRY(offer(state, &state->runs[i]));
     }
     if (fits(state, &state->best)) break;
     BERTH_TRY(raise_bound(state, &state->best.placement, state->best.order, BOUND_WORK));
