@@ -67,7 +67,7 @@ static berth_status tie_in_place(hlo_lowering *state, int32_t step, uint8_t *mar
 
 static berth_status tie_donations(hlo_lowering *state) {
   const berth_module *module = state->module;
-  const hlo_computation *entry = &module->computations.at[module->entry];
+  const hlo_computation *entry = hlo_entry(module);
   berth_program *program = state->program;
   int32_t root = program->regions.at[0].root;
   BERTH_EACH(at, module->donations) {

@@ -155,6 +155,14 @@ static inline const hlo_computation *hlo_body(const berth_module *module,
   return &module->computations.at[hlo_callee(module, user, k)];
 }
 
+static inline const hlo_computation *hlo_entry(const berth_module *module) {
+  return &module->computations.at[module->entry];
+}
+
+static inline int32_t hlo_result_shape(const berth_module *module) {
+  return hlo_at(module, hlo_entry(module)->root)->shape;
+}
+
 static inline int32_t hlo_parameter(const berth_module *module, const hlo_computation *owner,
                                     int32_t number) {
   return module->lists.at[owner->parameters.first + number];

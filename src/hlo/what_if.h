@@ -40,8 +40,25 @@ berth_status berth_hlo_donate(berth_module *module, const hlo_arguments *argumen
 berth_status berth_hlo_withdraw(berth_module *module, berth_target target,
                                 const hlo_arguments *arguments, berth_arena *scratch);
 
+/* Sets each argument's `conversion`. */
+berth_status berth_hlo_find_conversions(const berth_module *module, berth_target target,
+                                        berth_arena *scratch, hlo_arguments *arguments);
+
 /* Passes each argument as its conversion gives it. */
 berth_status berth_hlo_convert_ahead(berth_module *module, berth_target target,
                                      const hlo_arguments *arguments, berth_arena *scratch);
+
+/* ---- What the changes share ---- */
+
+/* The instruction that makes the data at this ordinal of a result. */
+int32_t berth_hlo_maker_of(const berth_module *module, berth_target target, int32_t instruction,
+                           int32_t ordinal);
+
+/* By instruction: whether it makes one of the entry's results. */
+berth_status berth_hlo_mark_results(const berth_module *module, berth_target target,
+                                    berth_arena *arena, bool **out);
+
+/* Makes an instruction of one operand another name for `source`. Its control edges stay. */
+void berth_hlo_make_alias(berth_module *module, int32_t index, int32_t source);
 
 #endif

@@ -64,8 +64,7 @@ static json_t *argument_json(const berth_module *module, const berth_trial *tria
                      berth_shape_text(module, words, hlo_at(module, argument->conversion)->shape));
   }
   hlo_index index;
-  berth_hlo_index_of(module, hlo_at(module, module->computations.at[module->entry].root)->shape,
-                     argument->output, &index);
+  berth_hlo_index_of(module, hlo_result_shape(module), argument->output, &index);
   json_t *output = json_array();
   for (int32_t k = 0; k < index.count; k++) berth_json_append(&output, json_integer(index.at[k]));
   return json_pack("{si ss so}", "parameter", number, "name", name, "output", output);
