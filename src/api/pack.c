@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "pack/lower.h"
 #include "pack/problem.h"
 #include "report/pack_reason.h"
 #include "verify/packing.h"

@@ -2,6 +2,7 @@
 #ifndef BERTH_REPORT_PACK_REASON_H
 #define BERTH_REPORT_PACK_REASON_H
 
+#include "pack/lower.h"
 #include "pack/problem.h"
 
 /* Writes the reason of a result whose lower bound is above `capacity`. Where the bytes live at one

@@ -7,6 +7,7 @@
 #include "pack/core.h"
 #include "pack/greedy.h"
 #include "pack/interlock.h"
+#include "pack/lower.h"
 #include "pack/problem.h"
 #include "pack/repair.h"
 #include "pack/search.h"
