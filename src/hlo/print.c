@@ -46,7 +46,7 @@ static void put_separator(berth_writer *writer, int32_t k) {
   if (k && k % 5 == 0) berth_put_format(writer, "/*index=%d*/", k);
 }
 
-void berth_hlo_put_shape(berth_writer *writer, const berth_module *module, int32_t shape) {
+static void put_shape(berth_writer *writer, const berth_module *module, int32_t shape) {
   const hlo_array *array = hlo_array_of(module, shape);
   if (array) {
     berth_string text = hlo_text(module, array->text);
@@ -60,7 +60,7 @@ void berth_hlo_put_shape(berth_writer *writer, const berth_module *module, int32
   berth_put(writer, "(");
   for (int32_t k = 0; k < hlo_arity(module, shape); k++) {
     put_separator(writer, k);
-    berth_hlo_put_shape(writer, module, shape + hlo_element(module, shape, k));
+    put_shape(writer, module, shape + hlo_element(module, shape, k));
   }
   berth_put(writer, ")");
 }
@@ -131,7 +131,7 @@ static void put_instruction(const printer *out, const hlo_instruction *instructi
   berth_put(writer, is_root ? "  ROOT " : "  ");
   put_name(out, instruction->name);
   berth_put(writer, " = ");
-  berth_hlo_put_shape(writer, module, instruction->shape);
+  put_shape(writer, module, instruction->shape);
   berth_put(writer, " ");
   put_on_one_line(writer, hlo_text(module, instruction->opcode));
   if (instruction->kind != HLO_CONSTANT) {

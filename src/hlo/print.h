@@ -9,6 +9,4 @@
 berth_status berth_hlo_print(const berth_module *module, berth_arena *scratch, berth_writer *writer,
                              berth_error *error);
 
-void berth_hlo_put_shape(berth_writer *writer, const berth_module *module, int32_t shape);
-
 #endif

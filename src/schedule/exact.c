@@ -21,7 +21,7 @@ typedef struct solver {
   int32_t *unread; /* By buffer: readers that have not run. */
   node_set done, *seen;
   uint32_t slots, filled;
-  int64_t best, enough;
+  int64_t best;
   bool gave_up;
 } solver;
 

@@ -73,7 +73,7 @@ class Location:
 
 class BufferAllocationProto:
     index, size, is_thread_local, is_entry_computation_parameter = 1, 2, 3, 5
-    maybe_live_out, assigned, is_tuple, is_constant = 7, 9, 11, 12
+    maybe_live_out, assigned, is_constant = 7, 9, 12
 
 
 class Assigned:
@@ -97,7 +97,7 @@ class ResourceUsersProto:
 
 
 class ThunkProto:
-    kind, info, call_thunk, conditional_thunk, while_thunk, copy_thunk = 1, 2, 3, 4, 10, 12
+    kind, info, copy_thunk = 1, 2, 12
 
 
 class InfoProto:
