@@ -45,6 +45,11 @@ static inline int32_t berth_random_below(uint64_t *state, int32_t bound) {
   return (int32_t)((berth_random(state) >> 32) * (uint64_t)bound >> 32);
 }
 
+/* In [0, 1). */
+static inline double berth_random_fraction(uint64_t *state) {
+  return (double)(berth_random(state) >> 11) * 0x1p-53;
+}
+
 /* The representative of `item` in a union-find forest, with path halving. */
 static inline int32_t berth_find(int32_t *parents, int32_t item) {
   while (parents[item] != item) item = parents[item] = parents[parents[item]];

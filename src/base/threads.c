@@ -2,12 +2,9 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
-
-enum { MAX_THREADS = 256, LEAST_WORK = 40000, THREAD_WORK = 500000 };
+enum { MAX_THREADS = 256, THREAD_WORK = 500000 };
 
 typedef struct task_queue {
   pthread_mutex_t lock;
@@ -60,37 +57,6 @@ berth_status berth_run_tasks(int threads, int32_t count,
   return queue.status;
 }
 
-double berth_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-berth_status berth_budget_start(const berth_search_options *options, berth_budget *out,
-                                berth_error *error) {
-  if ((unsigned)options->effort > BERTH_EFFORT_3) {
-    return berth_fail(error, BERTH_INVALID_INPUT, "the effort is not a berth_effort");
-  }
-  if (!(options->time_limit >= 0) || options->threads < 0) {
-    return berth_fail(error, BERTH_INVALID_INPUT, "the time limit and threads cannot be negative");
-  }
-  out->options = *options;
-  out->level = options->effort == BERTH_EFFORT_DEFAULT ? 1 : (int)options->effort - BERTH_EFFORT_0;
-  out->deadline = options->time_limit > 0 ? berth_now() + options->time_limit : 0;
-  return BERTH_OK;
-}
-
-int64_t berth_scale_work(const berth_budget *budget, int32_t steps, int64_t work) {
-  if (budget->level > 1 || budget->deadline > 0 || steps > 1 << 12) return work;
-  int64_t square = (int64_t)steps * steps;
-  return berth_min(work, LEAST_WORK + square * square / 8);
-}
-
 int berth_threads_for(const berth_budget *budget, int64_t work) {
   return work < THREAD_WORK ? 1 : budget->options.threads;
-}
-
-bool berth_budget_interrupted(const berth_budget *budget) {
-  if (budget->options.cancel && budget->options.cancel(budget->options.context)) return true;
-  return budget->deadline > 0 && berth_now() >= budget->deadline;
 }

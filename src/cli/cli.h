@@ -67,7 +67,7 @@ void cli_cancel_on_interrupt(berth_search_options *search);
 /* After such a Ctrl-C, ends the process by it, so that a script stops too. */
 void cli_die_if_interrupted(void);
 
-/* ---- files.c: "-" is standard input or output; each function complains before it fails ---- */
+/* ---- input.c and output.c: "-" is the standard stream; each complains before it fails ---- */
 
 typedef struct cli_input {
   const char *name; /* For messages. */

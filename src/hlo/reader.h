@@ -71,4 +71,9 @@ static inline bool hlo_at_shape(hlo_reader *reader) {
 berth_status berth_hlo_read_shape(hlo_reader *reader, int32_t *out);
 berth_status berth_hlo_skip_shape(hlo_reader *reader);
 
+/* `{ {output}: (source, {index}[, kind]), ... }`. An alias of tuples covers all that is in them.
+ * The output indices are within the subshape at ordinal `base`. */
+berth_status berth_hlo_read_aliases(hlo_reader *reader, int32_t shape, int32_t base,
+                                    const int32_t *sources, int32_t source_count, berth_range *out);
+
 #endif

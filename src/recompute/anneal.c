@@ -35,10 +35,6 @@ typedef struct annealer {
   double best_seconds;
 } annealer;
 
-static double uniform(annealer *search) {
-  return (double)(berth_random(&search->random) >> 11) * 0x1p-53;
-}
-
 static double strain_at(const annealer *search, int64_t level) {
   double x = (double)level * search->per_byte;
   for (int i = 0; i < search->squarings; i++) x *= x;
@@ -70,7 +66,7 @@ static double root_of(const annealer *search, double x) {
 
 /* An index below `count`, with chances that are the steps of `sums`. */
 static int32_t draw(annealer *search, const double *sums, int32_t count) {
-  double drawn = uniform(search) * sums[count];
+  double drawn = berth_random_fraction(&search->random) * sums[count];
   int32_t low = 0;
   while (count - low > 1) {
     int32_t middle = low + (count - low) / 2;
@@ -221,7 +217,9 @@ static berth_status step(annealer *search) {
   double others = search->strain > old ? search->strain - old : 0;
   double change = root_of(search, (others + strain) / search->strain) - 1 +
                   search->price * longer / search->goal->seconds;
-  if (!(change < search->heat * uniform(search)) || (strain == old && longer == 0)) return BERTH_OK;
+  if (!(change < search->heat * berth_random_fraction(&search->random)) ||
+      (strain == old && longer == 0))
+    return BERTH_OK;
   berth_accept_replay(state, search->region);
   search->strains[search->region] = strain;
   search->strain = others + strain;
@@ -258,7 +256,7 @@ static berth_status start_batch(annealer *search, double progress) {
   for (int32_t region = 0; region < count; region++) {
     search->strain += search->strains[region] =
         strain_of(search, &state->runs[region], search->contexts[region]);
-    if (uniform(search) * search->strain <= search->strains[region] &&
+    if (berth_random_fraction(&search->random) * search->strain <= search->strains[region] &&
         state->runs[region].nodes.count > 1)
       search->region = region;
   }

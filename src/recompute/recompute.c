@@ -32,7 +32,7 @@ static berth_status feed(const writer *out, berth_edit_kind kind, int32_t reader
   return BERTH_OK;
 }
 
-berth_status berth_edits_of_replays(replays *state, berth_arena *arena, berth_recomputation *out) {
+static berth_status make_edits(replays *state, berth_arena *arena, berth_recomputation *out) {
   const berth_model *model = &state->model;
   const berth_program *program = model->program;
   writer editor = {state, arena, &out->edits, NULL};
@@ -72,11 +72,10 @@ static berth_status recompute(const berth_program *program, const berth_recomput
   bool possible = false;
   for (int32_t node = 0; node < state.model.node_count; node++)
     possible |= state.nodes[node].repeatable;
-  if (!possible || state.peaks[0] <= state.model.hosts)
-    return berth_edits_of_replays(&state, arena, out);
+  if (!possible || state.peaks[0] <= state.model.hosts) return make_edits(&state, arena, out);
   BERTH_TRY(goal->budget->level == 0 ? berth_replay_like_xla(&state, goal)
                                      : berth_anneal_replays(&state, goal));
-  return berth_edits_of_replays(&state, arena, out);
+  return make_edits(&state, arena, out);
 }
 
 berth_status berth_recompute(const berth_program *program, const berth_recompute_goal *goal,

@@ -83,6 +83,4 @@ berth_status berth_load_replays(replays *state, const berth_indices *saved);
 berth_status berth_anneal_replays(replays *state, const berth_recompute_goal *goal);
 berth_status berth_replay_like_xla(replays *state, const berth_recompute_goal *goal);
 
-berth_status berth_edits_of_replays(replays *state, berth_arena *arena, berth_recomputation *out);
-
 #endif

@@ -3,10 +3,6 @@
  * front. It costs as much as the window is long, so short windows are drawn more often. */
 #include "schedule/sequence.h"
 
-static double uniform(berth_sequence *sequence) {
-  return (double)(berth_random(&sequence->random) >> 11) * 0x1p-53;
-}
-
 static berth_window draw_window(berth_sequence *sequence, int32_t peak) {
   berth_window whole = sequence->whole;
   int32_t count = whole.end - whole.first, scales = 32 - __builtin_clz((unsigned)count);
@@ -63,7 +59,8 @@ void berth_anneal(berth_sequence *sequence, int64_t enough, double heat) {
       break;
     double left = (double)sequence->work / (double)total;
     for (int64_t until = sequence->work - 16 * (int64_t)count; sequence->work > until;) {
-      try_move(sequence, draw_window(sequence, at), heat * left * left * uniform(sequence));
+      try_move(sequence, draw_window(sequence, at),
+               heat * left * left * berth_random_fraction(&sequence->random));
     }
   }
   berth_set_window(sequence, whole, sequence->saved);

@@ -379,8 +379,7 @@ static berth_status load(verify_machine *machine) {
   }
   BERTH_EACH(at, module->donations) {
     const hlo_alias *donation = &module->aliases.at[at];
-    int32_t parameter =
-        hlo_parameter(module, &module->computations.at[module->entry], donation->operand);
+    int32_t parameter = hlo_parameter(module, hlo_entry(module), donation->operand);
     verify_symbol *donated =
         verify_symbol_at(machine, verify_held(machine, parameter)[donation->input]);
     donated->carrier = 1;
@@ -391,7 +390,7 @@ static berth_status load(verify_machine *machine) {
 
 static berth_status check_results(verify_machine *machine) {
   const berth_module *module = machine->module;
-  const hlo_computation *entry = &module->computations.at[module->entry];
+  const hlo_computation *entry = hlo_entry(module);
   const int32_t *results = verify_held(machine, entry->root);
   BERTH_TRY(read_all(machine, entry->root, "as a result, after", entry->root));
   for (int32_t ordinal = 0; ordinal < verify_slot_count(machine, entry->root); ordinal++) {
