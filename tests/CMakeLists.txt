@@ -6,7 +6,7 @@ list(REMOVE_ITEM helpers ${programs})
 
 add_library(test_support STATIC ${helpers})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC berth_static PkgConfig::CMOCKA m)
+target_link_libraries(test_support PUBLIC berth_static PkgConfig::CMOCKA PkgConfig::BERTH_JANSSON m)
 target_compile_options(test_support PUBLIC -Wno-unused-parameter -Wno-missing-field-initializers)
 
 foreach(program ${programs})

@@ -187,8 +187,13 @@ berth_status berth_schedule_and_assign(berth_pipeline *run) {
   return status;
 }
 
-static berth_status verify(berth_pipeline *run) {
+/* The verifier trusts shapes, so those of what was inserted are checked first. */
+static berth_status verify(berth_pipeline *run, bool edited) {
   const berth_planned *planned = run->planned;
+  berth_status status =
+      edited ? berth_hlo_validate(&planned->module, planned->target, &run->scratch, run->error)
+             : BERTH_OK;
+  BERTH_TRY(status == BERTH_INVALID_INPUT ? BERTH_INTERNAL : status);
   berth_claim claim = {.target = planned->target,
                        .alignment = run->options.alignment,
                        .allocations = planned->placement.allocations,
@@ -196,8 +201,7 @@ static berth_status verify(berth_pipeline *run) {
   BERTH_ALLOC(&run->scratch, claim.places, planned->program.slots.count);
   for (int32_t slot = 0; slot < planned->program.slots.count; slot++)
     claim.places[slot] = berth_place_of(planned, slot);
-  berth_status status =
-      berth_verify(&planned->module, &planned->numbering, &claim, &run->scratch, run->error);
+  status = berth_verify(&planned->module, &planned->numbering, &claim, &run->scratch, run->error);
   return status == BERTH_INVALID_PLAN ? BERTH_INTERNAL : status;
 }
 
@@ -206,6 +210,7 @@ static berth_status run_stages(berth_pipeline *run) {
   BERTH_TRY(check_options(run));
   BERTH_TRY(berth_hlo_validate(&planned->module, planned->target, &run->scratch, run->error));
   BERTH_TRY(berth_hlo_flatten(&planned->module, &run->scratch, run->error));
+  int32_t given_count = planned->module.instructions.count;
   BERTH_TRY(berth_analyse(run));
   BERTH_TRY(berth_insert_copies(run));
   bool has_fast_memory = planned->fast_memory.capacity > 0;
@@ -226,7 +231,7 @@ static berth_status run_stages(berth_pipeline *run) {
   berth_arena_release(&run->scratch);
   planned->module.scheduled = true;
   BERTH_TRY(index_insertions(run));
-  return verify(run);
+  return verify(run, planned->module.instructions.count > given_count);
 }
 
 berth_status berth_try_out(const berth_pipeline *run,

@@ -102,7 +102,7 @@ berth_status berth_hlo_aliasing(hlo_lowering *state) {
     berth_step_kind kind = state->program->steps.at[step].kind;
     if (kind == BERTH_STEP_LOOP || kind == BERTH_STEP_BRANCH) {
       BERTH_TRY(tie_merge(state, step));
-    } else if (kind == BERTH_STEP_COMPUTE || kind == BERTH_STEP_ASYNC) {
+    } else if (kind == BERTH_STEP_COMPUTE || kind == BERTH_STEP_COPY || kind == BERTH_STEP_ASYNC) {
       BERTH_TRY(tie_in_place(state, step, marks));
     }
   }

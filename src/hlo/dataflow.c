@@ -146,6 +146,17 @@ static berth_status drop_replaced(flow *state) {
   return BERTH_OK;
 }
 
+static void mark_narrow_views(const hlo_lowering *lowering) {
+  berth_program *program = lowering->program;
+  for (int32_t index = 0; index < program->steps.count; index++) {
+    berth_step *step = &program->steps.at[index];
+    const berth_value *value = &program->values.at[program->slots.at[step->slots.first]];
+    step->narrows = value->step != index && step->slots.count == 1 &&
+                    berth_hlo_size(lowering->module, hlo_of_step(lowering, index)->shape,
+                                   lowering->target) < value->size;
+  }
+}
+
 berth_status berth_hlo_dataflow(hlo_lowering *lowering) {
   berth_program *program = lowering->program;
   flow state = {.lowering = lowering, .program = program};
@@ -167,6 +178,7 @@ berth_status berth_hlo_dataflow(hlo_lowering *lowering) {
     }
   }
   BERTH_TRY(drop_replaced(&state));
+  mark_narrow_views(lowering);
   berth_arena_free(lowering->scratch, state.same.at);
   return BERTH_OK;
 }

@@ -179,6 +179,10 @@ static berth_status check_opcode(const checker *state, const hlo_instruction *in
     return refuse(state, "is malformed: its shape is not a tuple of %d elements",
                   instruction->operand_count);
   }
+  if (is_tuple && instruction->aliases.count && (kind == HLO_TUPLE || kind == HLO_COPY)) {
+    return refuse(state, "is malformed: a %.*s only passes these arrays on, and cannot alias them",
+                  BERTH_SHOW(opcode));
+  }
   counts allowed = counts_of(kind);
   if (instruction->operand_count < allowed.least_operands ||
       instruction->operand_count > allowed.most_operands) {

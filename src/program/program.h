@@ -51,6 +51,8 @@ typedef struct berth_step {
   bool repeatable;   /* Running it again gives the same result and does no harm. */
   bool asynchronous; /* It starts, continues or ends asynchronous work, and takes no time itself. */
   bool finishes;     /* It ends such work. */
+  bool narrows;      /* Its one slot shows only the first bytes of its value, so a copy of it is not
+                        whole. */
   uint8_t transfer;
   int8_t urgency;       /* To the list scheduler: 1 for a scalar or an outfeed, -1 for an infeed. */
   berth_range operands; /* In `edges`; its control predecessors follow. */

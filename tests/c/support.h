@@ -17,7 +17,7 @@
 void assert_contains(const char *text, const char *part);
 
 /* Runs `job` with its first allocation failing, then its second, and so on until it succeeds.
- * Each failed run must return BERTH_NO_MEMORY, and no run may leak. */
+ * Jansson's count too. Each failed run must return BERTH_NO_MEMORY, and no run may leak. */
 void fail_each_allocation(berth_status (*job)(const berth_allocator *allocator, void *context),
                           void *context);
 

@@ -89,48 +89,6 @@ static void an_inserted_copy_is_printed_and_planned_again(void **state) {
   release_lowered(&made);
 }
 
-static berth_status plan_and_check(const berth_allocator *allocator, void *context) {
-  /* Its loop needs a copy, and its branches need a clone. */
-  static const char text[] =
-      "f { x = f32[64] parameter(0) ROOT y = f32[64] reverse(x) }\n"
-      "c { s = f32[64] parameter(0) ROOT go = pred[] constant(true) }\n"
-      "e { p = f32[64] parameter(0) k = s32[] parameter(1) w = f32[64] while(p), condition=c, "
-      "body=f\n"
-      "  b = f32[64] conditional(k, w, p), branch_computations={f, f}\n"
-      "  n = f32[64] negate(b) r = f32[32] slice(n) }";
-  berth_module *module, *planned = NULL;
-  berth_plan *plan = NULL;
-  captured json, hlo;
-  berth_sink kept[] = {capture(&json), capture(&hlo)};
-  berth_status status = berth_module_parse(text, strlen(text), allocator, &module, NULL);
-  if (status == BERTH_OK) status = berth_plan_module(module, context, &plan, NULL);
-  for (int format = 0; status == BERTH_OK && format <= BERTH_FORMAT_INTERVALS; format++) {
-    bool keeps = format == BERTH_FORMAT_JSON || format == BERTH_FORMAT_HLO;
-    status = berth_plan_write(plan, (berth_format)format,
-                              keeps ? kept[format == BERTH_FORMAT_HLO] : nowhere, NULL);
-  }
-  if (status == BERTH_OK)
-    status = berth_module_parse(hlo.text, hlo.size, allocator, &planned, NULL);
-  if (status == BERTH_OK)
-    status = berth_check_plan(planned, json.text, json.size, NULL, &(berth_check_result){0}, NULL);
-  berth_plan_destroy(plan);
-  berth_module_destroy(planned);
-  berth_module_destroy(module);
-  free(json.text);
-  free(hlo.text);
-  return status;
-}
-
-static void any_allocation_may_fail(void **state) {
-  fail_each_allocation(plan_and_check, &(berth_plan_options){.search.effort = BERTH_EFFORT_0});
-  fail_each_allocation(plan_and_check, &(berth_plan_options){.schedule = BERTH_SCHEDULE_KEEP});
-  fail_each_allocation(plan_and_check,
-                       &(berth_plan_options){.memory_limit = 900, .search.threads = 1});
-  fail_each_allocation(plan_and_check, &(berth_plan_options){.search.effort = BERTH_EFFORT_0,
-                                                             .fast_memory.capacity = 512,
-                                                             .recompute_percent = 50});
-}
-
 /* Any prefix of a module, and the module with any one byte changed, is planned or refused. */
 static void damaged_text_never_does_harm(void **state) {
   char text[sizeof loop_text];
@@ -159,7 +117,6 @@ int main(void) {
       cmocka_unit_test(steps_know_their_cost_source_and_effects),
       cmocka_unit_test(only_changed_state_gets_phis),
       cmocka_unit_test(an_inserted_copy_is_printed_and_planned_again),
-      cmocka_unit_test(any_allocation_may_fail),
       cmocka_unit_test(damaged_text_never_does_harm),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

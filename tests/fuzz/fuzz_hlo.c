@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../c/countdown.h"
+#include "base/numbers.h"
 #include "harness.h"
 
 static berth_error error;
@@ -103,12 +105,28 @@ static void plan(const berth_module *module, berth_plan_options options, size_t 
   berth_plan_destroy(made);
 }
 
+static void any_allocation_may_fail(captured input) {
+  uint64_t seed = input.size;
+  for (size_t i = 0; i < input.size; i++) seed = seed * 31 + (unsigned char)input.text[i];
+  countdown counts = {berth_random_below(&seed, 1 << (8 + berth_random_below(&seed, 6))), 0};
+  berth_allocator allocator = counting_down(&counts);
+  berth_explain_options options = {fuzz_options(input), .skip_what_ifs = seed % 3};
+  berth_module *module;
+  berth_explanation *explanation = NULL;
+  berth_status status = berth_module_parse(input.text, input.size, &allocator, &module, &error);
+  if (status == BERTH_OK) status = berth_explain_module(module, &options, &explanation, &error);
+  berth_explanation_destroy(explanation);
+  berth_module_destroy(module);
+  REQUIRE((status == BERTH_NO_MEMORY) == (counts.until_failure < 0) && counts.live == 0, &error);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   captured input = fuzz_copy(data, size);
   berth_module *module;
   if (fuzz_accepted(berth_module_parse(input.text, size, NULL, &module, &error), &error)) {
     printing_is_stable(module);
     plan(module, fuzz_options(input), size);
+    if (size % 7 == 0) any_allocation_may_fail(input);
   }
   berth_module_destroy(module);
   free(input.text);
