@@ -104,6 +104,21 @@ static berth_status check_whole(dump *state, bool has_end) {
   return fail_here(state, BERTH_INVALID_INPUT, "the text ends inside this line; is it cut short?");
 }
 
+/* Lines that are not known are passed over, so none may be disguised. */
+static berth_status check_bytes(dump *state) {
+  berth_string text = state->reader->text;
+  for (const char *at = text.data; at < hlo_end(text); at++) {
+    const char *stray = *at == '\0'                          ? "a zero byte"
+                        : *at == '\033'                      ? "a terminal's colour code"
+                        : at[0] == '\xc2' && at[1] == '\xa0' ? "a no-break space"
+                                                             : NULL;
+    if (!stray) continue;
+    state->at = at;
+    return fail_here(state, BERTH_INVALID_INPUT, "this is %s; use the file as XLA wrote it", stray);
+  }
+  return BERTH_OK;
+}
+
 static berth_status read_lines(dump *state) {
   for (bool in_repeats = false; *state->at; state->at = state->line_end) {
     state->at += strspn(state->at, "\r\n");
@@ -137,11 +152,7 @@ berth_status berth_read_xla_assignment(const berth_claim_reader *reader, berth_c
                       "not the one that XLA dumped with this assignment",
                       BERTH_SHOW(name));
   }
-  const char *zero = memchr(state.at, 0, (size_t)reader->text.size);
-  if (zero) {
-    state.at = zero;
-    return fail_here(&state, BERTH_INVALID_INPUT, "this is a zero byte; a plan is UTF-8 text");
-  }
+  BERTH_TRY(check_bytes(&state));
   BERTH_TRY(read_lines(&state));
   if (claim->allocations.count) return BERTH_OK;
   return berth_fail(reader->error, BERTH_INVALID_INPUT,

@@ -154,8 +154,12 @@ def test_errors_count_every_kind_of_line_end(read, ending):
         assert f"given:{place}: " in read(reader, text.replace("\n", ending))
 
 
-def test_a_zero_byte_does_not_end_a_dump(read):
-    assert "a zero byte" in read("plan to check", DUMP + "\n\0allocation 3: size 9:")
+@pytest.mark.parametrize(
+    ("stray", "name"), [("\0", "zero byte"), ("\x1b[1m", "colour code"), ("\xa0", "no-break space")]
+)
+def test_a_stray_character_hides_no_line_of_a_dump(read, stray, name):
+    message = read("plan to check", DUMP.replace("allocation 1", stray + "allocation 1"))
+    assert message.startswith("given:6:1: ") and name in message
 
 
 def test_hand_written_text_needs_no_entry_mark():
