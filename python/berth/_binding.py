@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 from ._native import ffi, lib
@@ -43,6 +44,7 @@ def decode(text: Any, size: int | None = None) -> str:
     return data.decode(errors="replace")
 
 
+@cache
 def enumerator(prefix: str, option: str, name: str) -> int:
     """The C constant for a name such as "post-order"."""
     names = {
@@ -55,6 +57,7 @@ def enumerator(prefix: str, option: str, name: str) -> int:
     return int(getattr(lib, names[name]))
 
 
+@cache
 def name_of(enumeration: str, prefix: str, value: int) -> Any:
     """The name for a C constant, such as "thread_local"."""
     return ffi.string(ffi.cast(enumeration, value)).removeprefix(prefix).lower()

@@ -1,5 +1,6 @@
 """Planning a module, and checking a plan."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,36 +69,39 @@ class Plan:
     def schedule(self) -> dict[str, tuple[Step, ...]]:
         """The steps of each computation, in order. The entry comes first."""
         return {
-            name: tuple(map(self._step, range(at.first_step, at.first_step + at.step_count)))
+            name: self._steps[at.first_step : at.first_step + at.step_count]
             for name, at in self._regions()
         }
 
     @cached_property
     def roots(self) -> dict[str, Step]:
         """The step that gives each computation's result."""
-        return {name: self.schedule[name][at.root - at.first_step] for name, at in self._regions()}
+        return {name: self._steps[at.root] for name, at in self._regions()}
 
     def _regions(self) -> Iterator[tuple[str, Any]]:
         for index in range(self._summary.region_count):
             at = lib.berth_plan_region(self._handle, index)
             yield decode(at.name, at.name_size), at
 
-    def _name(self, step: int) -> str:
-        at = lib.berth_plan_step(self._handle, step)
-        return decode(at.name, at.name_size)
-
-    def _step(self, index: int) -> Step:
-        plan = self._handle
-        at = lib.berth_plan_step(plan, index)
-        places = (lib.berth_plan_place(plan, index, k) for k in range(at.place_count))
-        operands = (lib.berth_plan_operand(plan, index, k) for k in range(at.operand_count))
-        return Step(
-            self._name(index),
-            decode(at.opcode, at.opcode_size),
-            tuple(Place(place.allocation, place.offset, place.size) for place in places),
-            tuple(map(self._name, operands)),
-            decode(at.original, at.original_size) if at.original else None,
-        )
+    @cached_property
+    def _steps(self) -> tuple[Step, ...]:
+        """An operand comes before its users, so its name is decoded only once."""
+        plan, names, steps = self._handle, [], []
+        for index in range(self._summary.step_count):
+            at = lib.berth_plan_step(plan, index)
+            names.append(decode(at.name, at.name_size))
+            places = [lib.berth_plan_place(plan, index, k) for k in range(at.place_count)]
+            operands = [lib.berth_plan_operand(plan, index, k) for k in range(at.operand_count)]
+            steps.append(
+                Step(
+                    names[index],
+                    sys.intern(decode(at.opcode, at.opcode_size)),
+                    tuple([Place(place.allocation, place.offset, place.size) for place in places]),
+                    tuple([names[operand] for operand in operands]),
+                    decode(at.original, at.original_size) if at.original else None,
+                )
+            )
+        return tuple(steps)
 
     def text(self, format: str = "summary") -> str:
         """One output of `berth plan`: "summary", "json", "hlo", "buffer-info" and so on."""

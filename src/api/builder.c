@@ -3,6 +3,7 @@
  *
  * A ref is 1 + an instruction. Where several values travel together they are put in a tuple, which
  * in a built module takes no memory. */
+#include "base/sort.h"
 #include "hlo/scan.h"
 #include "hlo/shape.h"
 
@@ -27,6 +28,7 @@ struct berth_builder {
   int32_t current;
   berth_indices owners; /* By instruction: its region. */
   berth_indices links, shapes;
+  BERTH_VECTOR(berth_keyed) inputs; /* Of the latest step: its operands, by ref. */
 };
 
 #define refuse(builder, ...) berth_fail(&(builder)->error, BERTH_INVALID_INPUT, __VA_ARGS__)
@@ -195,14 +197,15 @@ berth_ref berth_builder_constant(berth_builder *builder, const char *name, berth
 static berth_status add_alias(berth_builder *builder, const berth_step_spec *spec, int32_t k,
                               berth_ref input, bool optional) {
   berth_module *module = builder->module;
+  const berth_keyed *inputs = builder->inputs.at;
   bool found = false;
-  for (int32_t operand = 0; operand < spec->input_count && (optional || !found); operand++) {
-    if (spec->inputs[operand] != input) continue;
+  for (int32_t at = berth_first_with_key(inputs, spec->input_count, input);
+       at < spec->input_count && inputs[at].key == input && (optional || !found); at++) {
     const hlo_array *array = hlo_array_of(module, hlo_at(module, input - 1)->shape);
     found = array && array->bytes == spec->outputs[k].size &&
             array->space == spec->outputs[k].memory_space;
     BERTH_PUSH(&module->arena, module->aliases,
-               (hlo_alias){spec->output_count == 1 ? 0 : k + 1, operand, 0, optional});
+               (hlo_alias){spec->output_count == 1 ? 0 : k + 1, inputs[at].item, 0, optional});
   }
   if (found) return BERTH_OK;
   return refuse(
@@ -215,7 +218,10 @@ static berth_status declare_outputs(berth_builder *builder, const berth_step_spe
                                     int32_t *out_shape) {
   if (spec->output_count < 0 || (spec->output_count && !spec->outputs))
     return refuse(builder, "a list of %d outputs is missing", spec->output_count);
-  builder->shapes.count = 0;
+  builder->shapes.count = builder->inputs.count = 0;
+  for (int32_t k = 0; k < spec->input_count; k++)
+    BERTH_PUSH(&builder->scratch, builder->inputs, (berth_keyed){spec->inputs[k], k});
+  BERTH_TRY(berth_sort(&builder->scratch, builder->inputs.at, builder->inputs.count));
   for (int32_t k = 0; k < spec->output_count; k++) {
     const berth_buffer_spec *output = &spec->outputs[k];
     BERTH_TRY(add_shape(builder, output, out_shape));

@@ -4,9 +4,9 @@
 #include "assign/job.h"
 #include "base/tree.h"
 
-/* The search may try this many hosts for each group, and this many more in all. No real module
- * comes near; past it, groups go to the heap instead. */
-enum { TRIES_EACH = 16, TRIES_SPARE = 1 << 23 };
+/* The search may visit this many nodes for each group, and this many more in all. No real module
+ * comes near; past it, groups go to the heap instead. Trying a host counts as several. */
+enum { TRIES_EACH = 256, TRIES_SPARE = 1 << 27, HOST_TRIES = 12 };
 
 /* Of one host, or the most generous over several: when it is first busy, when that ends, and when
  * it is last taken. */
@@ -83,7 +83,7 @@ static bool interferes(const parker *state, int32_t host, int32_t value) {
 static bool fits(parker *state, int32_t host, int32_t index) {
   const berth_group *group = &state->program->groups.at[index];
   const berth_allocation *allocation = &state->job->allocations.at[state->hosts.at[host]];
-  state->tries--;
+  state->tries -= HOST_TRIES;
   if (allocation->memory_space != group->space || allocation->alignment < group->alignment)
     return false;
   BERTH_EACH_IN_BUCKET(value, state->program->group_values, index) {
@@ -120,7 +120,7 @@ static int32_t newest_host(parker *state, int32_t node, int32_t group, berth_liv
   idleness idle = state->idle[node];
   bool possible = range.end <= idle.first_start ||
                   (range.start >= idle.first_end && range.end <= idle.last_start);
-  if (!possible || state->tries < 0) return BERTH_NONE;
+  if (--state->tries < 0 || !possible) return BERTH_NONE;
   if (node >= state->leaves)
     return fits(state, node - state->leaves, group) ? node - state->leaves : BERTH_NONE;
   int32_t host = newest_host(state, 2 * node + 1, group, range);

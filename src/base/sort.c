@@ -55,6 +55,19 @@ berth_status berth_sort(berth_arena *arena, berth_keyed *items, int32_t count) {
   return BERTH_OK;
 }
 
+int32_t berth_first_with_key(const berth_keyed *items, int32_t count, int64_t key) {
+  int32_t low = 0;
+  while (low < count) {
+    int32_t middle = low + (count - low) / 2;
+    if (items[middle].key < key) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
 static int32_t key_of(const int32_t *keys, size_t stride, int32_t item) {
   return keys[(size_t)item * (stride / sizeof *keys)];
 }

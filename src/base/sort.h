@@ -21,6 +21,9 @@ static inline int64_t berth_key_of(double number) {
 /* Ascending by key. Scratch space is taken from `arena` and given back. */
 berth_status berth_sort(berth_arena *arena, berth_keyed *items, int32_t count);
 
+/* The first of sorted items whose key is at least `key`, or `count`. */
+int32_t berth_first_with_key(const berth_keyed *items, int32_t count, int64_t key);
+
 /* The items with key k are items[starts[k]] up to items[starts[k + 1]], in ascending order. */
 typedef struct berth_buckets {
   int32_t *starts, *items;

@@ -41,8 +41,8 @@ void berth_hlo_trace(const berth_module *module, berth_target target, int32_t *i
   }
 }
 
-static bool declared_pair(const berth_module *module, const hlo_instruction *user, int32_t output,
-                          hlo_alias *out) {
+berth_range berth_hlo_aliases_of(const berth_module *module, const hlo_instruction *user,
+                                 int32_t output) {
   int32_t low = user->aliases.first, end = low + user->aliases.count;
   for (int32_t high = end; low < high;) {
     int32_t middle = low + (high - low) / 2;
@@ -52,10 +52,17 @@ static bool declared_pair(const berth_module *module, const hlo_instruction *use
       high = middle;
     }
   }
+  int32_t beyond = low;
+  while (beyond < end && module->aliases.at[beyond].output == output) beyond++;
+  return (berth_range){low, beyond - low};
+}
+
+static bool declared_pair(const berth_module *module, const hlo_instruction *user, int32_t output,
+                          hlo_alias *out) {
+  berth_range own = berth_hlo_aliases_of(module, user, output);
   /* An output's required alias comes before its optional ones. */
-  if (low == end || module->aliases.at[low].output != output || module->aliases.at[low].optional)
-    return false;
-  *out = module->aliases.at[low];
+  if (!own.count || module->aliases.at[own.first].optional) return false;
+  *out = module->aliases.at[own.first];
   return true;
 }
 

@@ -25,4 +25,8 @@ berth_status berth_hlo_check_in_place(const berth_module *module, berth_target t
                                       int32_t fusion, int32_t output, uint8_t *marks,
                                       berth_error *error);
 
+/* The aliases that an instruction declares for one output, in `aliases`. */
+berth_range berth_hlo_aliases_of(const berth_module *module, const hlo_instruction *user,
+                                 int32_t output);
+
 #endif

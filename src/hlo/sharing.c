@@ -252,9 +252,9 @@ static bool accumulates(const berth_module *module, const hlo_instruction *call)
 
 static bool is_declared(const berth_module *module, const hlo_instruction *user, int32_t operand,
                         int32_t output) {
-  BERTH_EACH(at, user->aliases) {
-    if (module->aliases.at[at].output == output && module->aliases.at[at].operand == operand)
-      return true;
+  berth_range own = berth_hlo_aliases_of(module, user, output);
+  BERTH_EACH(at, own) {
+    if (module->aliases.at[at].operand == operand) return true;
   }
   return false;
 }

@@ -5,7 +5,8 @@
 typedef struct picture {
   berth_words *words;
   berth_map known;
-  json_t *texts, *boxes;
+  json_t *texts;
+  BERTH_VECTOR(int64_t) boxes;
 } picture;
 
 /* The order of both is page/data.js's. */
@@ -16,7 +17,7 @@ typedef struct box {
 } box;
 
 static picture open_picture(berth_words *words) {
-  return (picture){words, {.arena = words->arena}, json_array(), json_array()};
+  return (picture){words, {.arena = words->arena}, json_array(), {0}};
 }
 
 static int32_t intern(picture *drawn, const char *text) {
@@ -27,22 +28,34 @@ static int32_t intern(picture *drawn, const char *text) {
   return index;
 }
 
-static void add_box(picture *drawn, box placed, const char *const labels[LABELS]) {
+static berth_status add_numbers(picture *drawn, box placed, const char *const labels[LABELS]) {
   const int64_t numbers[] = {placed.lower, placed.upper, placed.address, placed.size, placed.space};
-  if (placed.size == 0 || placed.lower >= placed.upper) return;
   for (int i = 0; i < BERTH_COUNT(numbers); i++)
-    berth_json_append(&drawn->boxes, json_integer(numbers[i]));
+    BERTH_PUSH(drawn->words->arena, drawn->boxes, numbers[i]);
   for (int i = 0; i < LABELS; i++)
-    berth_json_append(&drawn->boxes, json_integer(intern(drawn, labels[i] ? labels[i] : "")));
+    BERTH_PUSH(drawn->words->arena, drawn->boxes, intern(drawn, labels[i] ? labels[i] : ""));
+  return BERTH_OK;
+}
+
+static void add_box(picture *drawn, box placed, const char *const labels[LABELS]) {
+  if (placed.size && placed.lower < placed.upper)
+    drawn->words->failed |= add_numbers(drawn, placed, labels) != BERTH_OK;
 }
 
 static berth_status write_page(picture *drawn, json_t *rest, berth_writer *writer) {
-  json_t *root =
-      json_pack("{so so so}", "texts", drawn->texts, "boxes", drawn->boxes, "about", rest);
   berth_put(writer, (const char *)berth_page_head);
-  BERTH_TRY(berth_json_write(root, true, writer));
+  berth_put(writer, "{\"boxes\":[");
+  for (int32_t i = 0; i < drawn->boxes.count; i++) {
+    if (i) berth_put(writer, ",");
+    berth_put_int(writer, drawn->boxes.at[i]);
+  }
+  berth_put(writer, "],\"texts\":");
+  berth_status status = berth_json_write(drawn->texts, true, writer);
+  berth_put(writer, ",\"about\":");
+  BERTH_TRY(berth_json_write(rest, true, writer));
+  berth_put(writer, "}");
   berth_put(writer, (const char *)berth_page_tail);
-  return BERTH_OK;
+  return status;
 }
 
 /* ---- Plans ---- */
@@ -175,12 +188,15 @@ berth_status berth_write_plan_page(const berth_findings *findings, berth_words *
   picture drawn = open_picture(words);
   add_values(&drawn, survey, bases);
   json_t *steps = steps_json(&drawn, survey);
+  /* The page finds the values at the peak among its boxes. */
+  berth_findings brief = *findings;
+  brief.peak.computed.count = 0;
   json_t *about =
       json_pack("{ss si so so so so so}", "title", berth_module_name(survey->plan, words), "peak",
                 findings->peak.tick, "steps", steps, "allocations",
                 allocations_json(&survey->plan->placement.allocations, bases, order), "loops",
                 loops_json(survey, words), "transfers", transfers_json(survey, words), "findings",
-                berth_findings_json(findings, words));
+                berth_findings_json(&brief, words));
   return write_page(&drawn, about, writer);
 }
 
