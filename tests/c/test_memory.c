@@ -34,6 +34,15 @@ static const char long_lived[] =
     "  f = f32[64] custom-call(d) g = f32[64] custom-call(a, f) h = f32[64] dot(g, w) i = f32[64] "
     "dot(h, w) }";
 
+/* Its order is bad, and the best one takes a search. Its donations are of no use. */
+static const char badly_ordered[] =
+    "HloModule m, is_scheduled=true, buffer_donor={ (1, {}) }\n"
+    "e { p = f32[8] parameter(0) q = f32[3] parameter(1)\n"
+    "  a = f32[900] pad(p), metadata={source_file=\"a.py\" source_line=1}\n"
+    "  b = f32[500] pad(p) c = f32[700] pad(p) d = f32[300] pad(b) e = f32[200] pad(c)\n"
+    "  f = f32[100] pad(a) g = f32[600] pad(d, f) h = f32[400] pad(e, f) i = f32[8] pad(g, h)\n"
+    "  j = f32[8] pad(a, i) }";
+
 typedef struct job {
   const char *text;
   berth_plan_options options;
@@ -63,7 +72,7 @@ static berth_status write_and_check(const berth_plan *plan, const berth_allocato
 }
 
 /* A short search takes the same memory as a long one. */
-static bool after_some_polls(void *context) { return ++*(int *)context > 20; }
+static bool after_some_polls(void *context) { return ++*(int *)context > 100; }
 
 static berth_status run_job(const berth_allocator *allocator, void *context) {
   job *wanted = context;
@@ -95,6 +104,13 @@ static void copies_and_orders(void **state) {
   assert_true(survive(control_flow, plain, true).copy_count > 0);
   survive(asynchronous, (berth_plan_options){.heap = BERTH_HEAP_LAZY_BEST_FIT}, false);
   assert_false(survive(asynchronous, (berth_plan_options){.memory_limit = 900}, true).fits);
+}
+
+static void searched_orders(void **state) {
+  berth_plan_options options = {BERTH_SCHEDULE_BEST};
+  int64_t least = survive(badly_ordered, options, false).total_bytes;
+  options.memory_limit = least + 100;
+  assert_true(survive(badly_ordered, options, false).fits);
 }
 
 static void recomputation(void **state) {
@@ -132,14 +148,57 @@ static berth_status check_dump(const berth_allocator *allocator, void *context) 
   return status;
 }
 
+static berth_status explain(const berth_allocator *allocator, void *context) {
+  berth_explain_options options = {.plan.search = {BERTH_EFFORT_0, .threads = 2}};
+  berth_module *module;
+  berth_explanation *explanation = NULL;
+  berth_status status =
+      berth_module_parse(badly_ordered, strlen(badly_ordered), allocator, &module, NULL);
+  if (status == BERTH_OK) status = berth_explain_module(module, &options, &explanation, NULL);
+  if (status == BERTH_OK) status = berth_explanation_write(explanation, NULL, nowhere, NULL);
+  berth_explanation_destroy(explanation);
+  berth_module_destroy(module);
+  return status;
+}
+
+static void advice_on_two_threads(void **state) { fail_each_allocation(explain, NULL); }
+
+typedef struct packing {
+  const char *text;
+  berth_heap_algorithm algorithm;
+} packing;
+
+static berth_status pack(const berth_allocator *allocator, void *context) {
+  const packing *wanted = context;
+  berth_pack_options options = {wanted->algorithm, .search.threads = 1, .allocator = allocator};
+  berth_pack_table *table;
+  berth_pack_result result;
+  int64_t offsets[8];
+  berth_status status =
+      berth_pack_table_read(wanted->text, strlen(wanted->text), false, allocator, &table, NULL);
+  if (status == BERTH_OK)
+    status = berth_pack(berth_pack_table_problem(table), &options, offsets, &result, NULL);
+  if (status == BERTH_OK) status = berth_pack_table_write(table, offsets, nowhere, NULL);
+  berth_pack_table_destroy(table);
+  return status;
+}
+
+static void packings(void **state) {
+  packing cases[] = {
+      {"id,lower,upper,size\na,0,2,3\nb,1,5,2\nc,3,6,4\n", BERTH_HEAP_LAZY_BEST_FIT},
+      {"id,lower,upper,size,offset\na,0,4,3,2\nb,1,5,3,\nc,3,6,4,\nd,0,9,5,\n"},
+      {"id,lower,upper,size,gaps,alignment\na,0,6,4,2-4@1:3,3\nb,1,5,4,2-3@2:4,5\nc,2,4,3,,7\n"}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) fail_each_allocation(pack, &cases[i]);
+}
+
 static void xla_dumps(void **state) { fail_each_allocation(check_dump, NULL); }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(copies_and_orders),
-      cmocka_unit_test(recomputation),
-      cmocka_unit_test(fast_memory),
-      cmocka_unit_test(xla_dumps),
+      cmocka_unit_test(copies_and_orders), cmocka_unit_test(recomputation),
+      cmocka_unit_test(fast_memory),       cmocka_unit_test(xla_dumps),
+      cmocka_unit_test(searched_orders),   cmocka_unit_test(advice_on_two_threads),
+      cmocka_unit_test(packings),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -464,7 +464,9 @@ static void any_allocation_may_fail(void **state) {
   for (int method = 0; method < 4; method++) fail_each_allocation(improve_once, &method);
 }
 
-int main(void) {
+/* An argument such as "threads_*" picks tests by name. */
+int main(int argc, char **argv) {
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(verdicts_agree_with_brute_force),
       cmocka_unit_test(verifier_agrees_with_an_obvious_one),

@@ -2,6 +2,7 @@
  */
 #include <stdlib.h>
 
+#include "../c/countdown.h"
 #include "harness.h"
 
 static berth_error error;
@@ -36,12 +37,25 @@ static void pack(const berth_pack_table *table, berth_plan_options given, size_t
   free(offsets);
 }
 
+static void any_allocation_may_fail(const berth_pack_problem *problem, captured input) {
+  countdown counts = {fuzz_spared(input, 5), 0};
+  berth_allocator allocator = counting_down(&counts);
+  berth_plan_options given = fuzz_options(input);
+  berth_pack_options options = {given.heap, given.memory_limit, .search = given.search,
+                                .allocator = &allocator};
+  int64_t *offsets = calloc((size_t)problem->count + 1, sizeof *offsets);
+  berth_status status = berth_pack(problem, &options, offsets, &(berth_pack_result){0}, &error);
+  REQUIRE((status == BERTH_NO_MEMORY) == (counts.until_failure < 0) && counts.live == 0, &error);
+  free(offsets);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const char *text = (const char *)data;
   berth_pack_table *table;
   if (fuzz_accepted(berth_pack_table_read(text, size, false, NULL, &table, &error), &error)) {
     captured input = fuzz_copy(data, size);
     pack(table, fuzz_options(input), size);
+    if (size % 7 == 0) any_allocation_may_fail(berth_pack_table_problem(table), input);
     free(input.text);
   }
   berth_pack_table_destroy(table);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "../c/countdown.h"
-#include "base/numbers.h"
 #include "harness.h"
 
 static berth_error error;
@@ -106,11 +105,9 @@ static void plan(const berth_module *module, berth_plan_options options, size_t 
 }
 
 static void any_allocation_may_fail(captured input) {
-  uint64_t seed = input.size;
-  for (size_t i = 0; i < input.size; i++) seed = seed * 31 + (unsigned char)input.text[i];
-  countdown counts = {berth_random_below(&seed, 1 << (8 + berth_random_below(&seed, 6))), 0};
+  countdown counts = {fuzz_spared(input, 8), 0};
   berth_allocator allocator = counting_down(&counts);
-  berth_explain_options options = {fuzz_options(input), .skip_what_ifs = seed % 3};
+  berth_explain_options options = {fuzz_options(input), .skip_what_ifs = input.size % 3};
   berth_module *module;
   berth_explanation *explanation = NULL;
   berth_status status = berth_module_parse(input.text, input.size, &allocator, &module, &error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "cli/plan_options.h"
 
 enum { MAX_WORDS = 32, MAX_POLLS = 200 };
@@ -42,6 +43,13 @@ berth_plan_options fuzz_options(captured input) {
       .cancel = polls_are_spent,
       .context = &polls};
   return options;
+}
+
+long fuzz_spared(captured input, int bits) {
+  uint64_t seed = 0;
+  for (size_t i = 0; i < input.size; i++) seed = seed * 31 + (unsigned char)input.text[i];
+  int32_t bound = 1 << (bits + berth_random_below(&seed, 6));
+  return berth_random_below(&seed, bound);
 }
 
 void fuzz_require(bool holds, const char *claim, const berth_error *error) {

@@ -14,6 +14,9 @@ captured fuzz_copy(const void *data, size_t size);
  * A packing's capacity is their memory limit. */
 berth_plan_options fuzz_options(captured input);
 
+/* How many allocations succeed before one fails: up to 32 times 2^bits, by a hash of the input. */
+long fuzz_spared(captured input, int bits);
+
 /* Ends the run with a finding, unless `holds`. `error` may be NULL. */
 void fuzz_require(bool holds, const char *claim, const berth_error *error);
 

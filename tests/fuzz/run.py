@@ -120,8 +120,8 @@ def main() -> None:
         command = [arguments.build / "tests/fuzz" / programs[target], folder / "corpus"]
         command += [f"-dict={HERE / target}.dict", f"-artifact_prefix={folder}/"]
         command += [f"-max_len={MAX_SIZE}", "-timeout=30", "-malloc_limit_mb=256"]
-        # One change at a time, since the mutator's changes are large. The options' parser prints.
-        command += ["-mutate_depth=2", "-close_fd_mask=2", *flags]
+        # Entropic scheduling would take most of the time. The options' parser prints.
+        command += ["-entropic=0", "-mutate_depth=3", "-close_fd_mask=2", *flags]
         if subprocess.run(command).returncode:
             sys.exit(f"The {target} target found a fault; its input is in {folder}.")
 
