@@ -9,6 +9,9 @@ static int64_t work_of(const berth_occupancy *map) {
   return map->work * (map->model->item_count < CACHED_ITEMS ? 3 : 8);
 }
 
+/* Sections in a cell, and cells in a block whose part of the tree fits in the caches. */
+enum { CELL = 32, BLOCK = 128, MOST_CELLS_EACH = 16 };
+
 typedef enum sort_key { ID, SIZE, FIRST_DURATION, DURATION, AREA, HINT, PIN } sort_key;
 
 static int64_t key_of(const berth_model *model, int32_t index, sort_key key) {
@@ -72,6 +75,39 @@ static int64_t choose_offset(const berth_extents *room, const berth_item *item, 
   return best;
 }
 
+/* Whether an offset depends only on the earlier items that meet its own in time, and those are few
+ * and near. */
+static bool is_local(const berth_model *model, const berth_fit *fit) {
+  return model->section_count > 4 * CELL * BLOCK &&
+         model->area / CELL <= MOST_CELLS_EACH * (int64_t)model->piece_count &&
+         fit->rule != BERTH_FIT_TIGHTEST_2018 && !fit->fixed_count && !fit->postpone_above &&
+         !model->wall_count;
+}
+
+/* An order with the same result that works through time a block at a time. An item waits for the
+ * latest block of any earlier one that shares a cell with it. */
+static berth_status order_by_block(berth_arena *arena, const berth_model *model,
+                                   const berth_keyed **order, int32_t count) {
+  berth_keyed *sorted;
+  int32_t *blocks; /* By cell. */
+  BERTH_ALLOC(arena, sorted, count);
+  BERTH_ALLOC(arena, blocks, model->section_count / CELL + 1);
+  for (int32_t cell = 0; cell <= model->section_count / CELL; cell++) blocks[cell] = cell / BLOCK;
+  for (int32_t at = 0; at < count; at++) {
+    int32_t item = (*order)[at].item, block = 0;
+    for (int pass = 0; pass < 2; pass++) {
+      BERTH_EACH(index, model->items[item].pieces) {
+        const berth_piece *piece = &model->pieces[index];
+        for (int32_t cell = piece->lower / CELL; cell <= (piece->upper - 1) / CELL; cell++)
+          block = blocks[cell] = berth_max32(block, blocks[cell]);
+      }
+    }
+    sorted[at] = (berth_keyed){block, item};
+  }
+  *order = sorted;
+  return berth_sort(arena, sorted, count);
+}
+
 static berth_status place_all(berth_occupancy *map, const berth_keyed *order, int32_t count,
                               const berth_fit *fit, int64_t *offsets, berth_fit_result *result) {
   for (int32_t at = 0; at < count; at++) {
@@ -103,6 +139,8 @@ berth_status berth_best_fit(const berth_allocator *allocator, const berth_model 
   berth_occupancy map;
   *out = (berth_fit_result){0};
   berth_status status = berth_occupancy_init(&map, &scratch, model);
+  if (status == BERTH_OK && is_local(model, fit))
+    status = order_by_block(&scratch, model, &order, count);
   if (status == BERTH_OK) status = place_all(&map, order, count, fit, out_offsets, out);
   out->work = work_of(&map);
   berth_arena_release(&scratch);

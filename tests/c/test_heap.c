@@ -281,6 +281,33 @@ static void algorithms_agree_with_obvious_ones(void **state) {
   }
 }
 
+/* Best-fit takes a long trace a block of time at once, but not when heaps have a limit. */
+static void a_long_trace_is_placed_as_if_in_order(void **state) {
+  enum { BUFFERS = 60000, LIVE = 12 };
+  static berth_event events[2 * BUFFERS];
+  static int64_t offsets[2][BUFFERS];
+  int32_t live[LIVE], count = 0;
+  uint64_t seed = 5;
+  for (int32_t buffer = 0; buffer < BUFFERS + LIVE; buffer++) {
+    int32_t slot = buffer < LIVE      ? buffer
+                   : buffer < BUFFERS ? berth_random_below(&seed, LIVE)
+                                      : buffer - BUFFERS;
+    if (buffer >= LIVE) events[count++] = (berth_event){BERTH_EVENT_FREE, .buffer = live[slot]};
+    live[slot] = buffer;
+    if (buffer < BUFFERS)
+      events[count++] = (berth_event){BERTH_EVENT_ALLOC, .buffer = buffer,
+                                      .size = 1 + berth_random_below(&seed, 1000)};
+  }
+  for (int limited = 0; limited < 2; limited++) {
+    berth_heap_options options = {.algorithm = BERTH_HEAP_GLOBAL_SPATIAL,
+                                  .heap_limit = limited << 30};
+    berth_heap_result result;
+    assert_ok(berth_heap_simulate(events, count, BUFFERS, &options, offsets[limited], NULL, &result,
+                                  NULL));
+  }
+  assert_memory_equal(offsets[0], offsets[1], sizeof *offsets);
+}
+
 static berth_status simulate_2018(const berth_allocator *allocator, void *context) {
   berth_heap_options options = {.alignment = 20, .rules_of_2018 = true, .allocator = allocator};
   return run(context, options, NULL);
@@ -301,6 +328,7 @@ int main(void) {
       cmocka_unit_test(runs_are_forwarded_largest_first),
       cmocka_unit_test(faulty_events_are_named),
       cmocka_unit_test(algorithms_agree_with_obvious_ones),
+      cmocka_unit_test(a_long_trace_is_placed_as_if_in_order),
       cmocka_unit_test(any_allocation_may_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
