@@ -9,6 +9,7 @@ typedef struct simulation {
   berth_trace trace;
   const berth_heap_options *options;
   int64_t to_beat;
+  bool too_dear; /* Best-fit ran out of work, as it would in another order. */
   berth_groups groups;
   int64_t *offsets; /* Of the groups, in the latest attempt. */
   int32_t *heaps;
@@ -54,6 +55,7 @@ static berth_status run_global(simulation *run, bool temporal, int64_t to_beat,
     fit.give_up_height = to_beat - out->size;
     BERTH_TRY(
         berth_best_fit(&run->arena->allocator, model, order, waiting, &fit, run->offsets, &heap));
+    run->too_dear = fit.give_up_work && heap.work >= fit.give_up_work;
     out->size = heap.finished ? out->size + heap.height : to_beat;
     if (!heap.finished) break;
     int32_t tried = waiting;
@@ -95,6 +97,7 @@ static berth_status simulate(simulation *run, int64_t *offsets, int32_t *heaps,
   *result = (berth_heap_result){.size = run->to_beat};
   BERTH_TRY(measure_peak(run->arena, run->trace, &result->no_fragmentation_size));
   BERTH_TRY(berth_group_trace(run->arena, run->trace, options->alignment, &run->groups));
+  if (run->groups.model.lower_bound >= run->to_beat) return BERTH_OK;
   BERTH_ALLOC(run->arena, run->offsets, run->groups.model.item_count);
   BERTH_ALLOC(run->arena, run->heaps, run->groups.model.item_count);
   if (options->algorithm != BERTH_HEAP_BEST) {
@@ -103,7 +106,8 @@ static berth_status simulate(simulation *run, int64_t *offsets, int32_t *heaps,
   bool old = options->rules_of_2018;
   BERTH_TRY(attempt(run, old ? BERTH_HEAP_DECREASING_RUNS : BERTH_HEAP_GLOBAL_SPATIAL, offsets,
                     heaps, result));
-  if (!options->heap_limit && result->size <= run->groups.model.lower_bound) return BERTH_OK;
+  if (run->too_dear || (!options->heap_limit && result->size <= run->groups.model.lower_bound))
+    return BERTH_OK;
   return attempt(run, old ? BERTH_HEAP_GLOBAL_SPATIAL : BERTH_HEAP_GLOBAL_TEMPORAL, offsets, heaps,
                  result);
 }
