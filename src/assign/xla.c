@@ -65,7 +65,7 @@ static void start_value(simulation *state, int32_t index) {
   berth_event event = {.kind = BERTH_EVENT_SHARE,
                        .buffer = state->buffer[index] - 1,
                        .with = state->first[value->group] - 1,
-                       .size = value->size};
+                       .size = state->program->groups.at[value->group].size};
   if (event.with == BERTH_NONE) {
     state->first[value->group] = state->buffer[index];
     int32_t operand = operand_to_reuse(state, index);
