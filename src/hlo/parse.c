@@ -61,6 +61,7 @@ static berth_status read_references(hlo_reader *reader, const berth_map *names, 
 }
 
 static berth_status read_attribute_name(hlo_reader *reader, berth_string *out) {
+  if (hlo_peek(reader) == '%') return hlo_expected(reader, "an attribute");
   BERTH_TRY(hlo_read_name(reader, "an attribute", out));
   BERTH_TRY(hlo_expect(reader, '=', "'=' after the attribute's name"));
   hlo_peek(reader);

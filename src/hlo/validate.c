@@ -179,10 +179,6 @@ static berth_status check_opcode(const checker *state, const hlo_instruction *in
     return refuse(state, "is malformed: its shape is not a tuple of %d elements",
                   instruction->operand_count);
   }
-  if (is_tuple && instruction->aliases.count && (kind == HLO_TUPLE || kind == HLO_COPY)) {
-    return refuse(state, "is malformed: a %.*s only passes these arrays on, and cannot alias them",
-                  BERTH_SHOW(opcode));
-  }
   counts allowed = counts_of(kind);
   if (instruction->operand_count < allowed.least_operands ||
       instruction->operand_count > allowed.most_operands) {
@@ -210,6 +206,22 @@ static berth_status check_sizes(const checker *state, const hlo_instruction *ins
   return BERTH_OK;
 }
 
+/* A callee's result may be written over an operand, but an operand that is passed on is not
+ * written. */
+static berth_status check_unaliased(const checker *state, const hlo_instruction *instruction,
+                                    hlo_route route) {
+  const berth_module *module = state->module;
+  if (hlo_is_control_flow(instruction) && route.source == hlo_body(module, instruction, 0)->root)
+    return BERTH_OK;
+  hlo_alias pair;
+  for (int32_t i = 0; i < hlo_node_count(module, instruction->shape + route.output); i++) {
+    if (berth_hlo_in_place(module, state->target, instruction, route.output + i, &pair))
+      return refuse(state, "is malformed: it cannot alias %s",
+                    "a part of its result that it only passes on");
+  }
+  return BERTH_OK;
+}
+
 static berth_status check_instruction(const checker *state) {
   const berth_module *module = state->module;
   const hlo_instruction *instruction = hlo_at(module, state->index);
@@ -229,6 +241,7 @@ static berth_status check_instruction(const checker *state) {
     }
     BERTH_TRY(check_fit(state, hlo_at(module, route.source)->shape + route.input,
                         instruction->shape + route.output, "what it passes on and its result"));
+    if (instruction->aliases.count) BERTH_TRY(check_unaliased(state, instruction, route));
   }
   return BERTH_OK;
 }

@@ -12,16 +12,21 @@ def test_a_copy_that_must_be_on_its_source():
     assert plan.place("x") == plan.place("y")
 
 
-def test_a_tuple_cannot_alias():
-    entry = f"x = {V} iota()  y = {V} iota()  t = ({V}, {V}) tuple(x, y), "
-    assert "cannot alias" in refusal(module(entry + ALIAS + "{{0}: (1, {})}"))
+@pytest.mark.parametrize("opcode", ["tuple(y, x)", "all-gather-start(x)", "send(x)"])
+def test_what_is_only_passed_on_cannot_be_aliased(opcode):
+    entry = f"x = {V} iota()  y = {V} iota()  t = ({V}, {V}) {opcode}, "
+    assert "cannot alias" in refusal(module(entry + ALIAS + "{{0}: (0, {})}"))
 
 
-@pytest.mark.parametrize("heap", ["best", "global-spatial", "lazy-best-fit"])
+def test_an_attribute_has_no_sigil():
+    assert "expected an attribute" in refusal(module(f"x = {V} iota(), %iota_dimension=0"))
+
+
+@pytest.mark.parametrize("heap", ["global-temporal", "lazy-best-fit"])
 @pytest.mark.parametrize("length", [0, 16])
 def test_an_update_in_place_that_is_larger_than_its_operand(length, heap):
     entry = f"""x = f32[{length}] iota()  k = s32[] constant(1)
       y = f32[<=16] set-dimension-size(x, k), dimensions={{0}}
-      z = f32[16] custom-call()  r = f32[] custom-call(y, z)"""
-    plan = Plan(module(entry), "--effort=0", f"--heap={heap}")
-    assert plan.summary["temp_bytes"] >= 68 + 64
+      z = f32[64] custom-call()  r = f32[] custom-call(y, z)"""
+    plan = Plan(module(entry), f"--heap={heap}")
+    assert plan.summary["temp_bytes"] >= 68 + 256
