@@ -7,7 +7,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= $(shell python3 -m pytest --version >/dev/null 2>&1 && echo python3 || echo /usr/bin/python3)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test install clean
+.PHONY: all demo test fuzz install clean
 
 all:
 	@scripts/dependencies.sh build
@@ -25,6 +25,15 @@ test:
 	@cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest -q
+
+# It needs clang. FUZZ_FLAGS go to libFuzzer.
+fuzz: BUILD = build-fuzz
+fuzz: FUZZ_FLAGS ?= -max_total_time=60
+fuzz:
+	@CC=clang cmake -S . -B $(BUILD) --log-level=WARNING -DBERTH_FUZZ=ON \
+	  -DBERTH_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 >/dev/null
+	@cmake --build $(BUILD) -j $(JOBS) --target berth fuzz_hlo fuzz_csv fuzz_check
+	python3 tests/fuzz/run.py $(BUILD) $(FUZZ_TARGETS:%=--only=%) $(FUZZ_FLAGS)
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))

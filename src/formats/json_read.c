@@ -11,12 +11,13 @@ enum { MAX_MEMBERS = 12 };
 static bool is_blank(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/* Escapes and UTF-8 are left to Jansson, which reports a failed allocation as bad syntax. */
+/* Escapes and UTF-8 are left to Jansson, which takes a failed allocation for bad syntax, or drops a
+ * character. */
 static berth_status decode(const char *quote, const char *end, json_t **out,
                            json_error_t *problem) {
   errno = 0;
   *out = json_loadb(quote, (size_t)(end - quote), JSON_DECODE_ANY, problem);
-  return *out ? BERTH_OK : errno == ENOMEM ? BERTH_NO_MEMORY : BERTH_INVALID_INPUT;
+  return errno == ENOMEM ? BERTH_NO_MEMORY : *out ? BERTH_OK : BERTH_INVALID_INPUT;
 }
 
 /* ---- Checking ---- */
@@ -212,9 +213,9 @@ berth_status berth_json_string(const char *value, berth_arena *arena, berth_stri
   *out = (berth_string){value + 1, (int32_t)(end - value - 1)};
   if (*end == '"') return BERTH_OK;
   json_t *decoded;
-  if (decode(value, past_string(value), &decoded, NULL) != BERTH_OK) return BERTH_NO_MEMORY;
+  bool whole = decode(value, past_string(value), &decoded, NULL) == BERTH_OK;
   size_t size = json_string_length(decoded);
-  char *kept = berth_arena_alloc(arena, size, 1);
+  char *kept = whole ? berth_arena_alloc(arena, size, 1) : NULL;
   if (kept) *out = (berth_string){memcpy(kept, json_string_value(decoded), size), (int32_t)size};
   json_decref(decoded);
   return kept ? BERTH_OK : BERTH_NO_MEMORY;

@@ -17,7 +17,8 @@ static berth_status tie(hlo_lowering *state, berth_tie_kind kind, int32_t step, 
   int32_t input = value_of(program, holder, ordinal);
   if (input == output) return BERTH_OK;
   const berth_value *from = &program->values.at[input], *to = &program->values.at[output];
-  if (from->space != to->space && to->size > 0) {
+  if (from->space != to->space) {
+    if (from->size == 0 && to->size == 0) return BERTH_OK;
     return hlo_fail(
         state->module, state->numbering->instructions.at[step], state->error, BERTH_INVALID_INPUT,
         "'%.*s' is in memory space %d, but must share its bytes with '%.*s' in space %d",

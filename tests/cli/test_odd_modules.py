@@ -30,3 +30,10 @@ def test_an_update_in_place_that_is_larger_than_its_operand(length, heap):
       z = f32[64] custom-call()  r = f32[] custom-call(y, z)"""
     plan = Plan(module(entry), f"--heap={heap}")
     assert plan.summary["temp_bytes"] >= 68 + 256
+
+
+def test_an_empty_value_does_not_bridge_two_memory_spaces():
+    callees = """c { p = f32[6] parameter(0)  go = pred[] constant(true) }
+      b { p = f32[6] parameter(0)  n = f32[4]{0:S(1)} negate(p) }"""
+    entry = "x = f32[6] parameter(0)  w = f32[0]{0:S(1)} while(x), condition=c, body=b"
+    assert "must share its bytes" in refusal(module(entry, callees))
