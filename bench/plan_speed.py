@@ -13,7 +13,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import shapes
 from runs import corpus, timed
 
 SETTINGS = {
@@ -56,13 +55,8 @@ def main() -> None:
             f"{name:26} {ours:.3f} s, {ours / total:.3f} of XLA's; {small:.3f} on those timed now;"
             f" memory at most {memory:.2f} of (4 x file + 16 MiB)"
         )
-    for shape in shapes.SHAPES:
-        with tempfile.NamedTemporaryFile("w") as text:
-            subprocess.run(
-                [sys.executable, shapes.__file__, shape, "1000000"], stdout=text, check=True
-            )
-            run = timed(berth, "plan", text.name, "--effort", "0")
-        print(f"a million instructions, {shape:9} {run.seconds:.2f} s, {run.peak_bytes >> 20} MiB")
+    empty = min(timed(berth, "--version") for _ in range(3)).seconds * len(live)
+    print(f"{'--version':26} {empty / sum(live.values()):.3f} on those timed now")
 
 
 if __name__ == "__main__":

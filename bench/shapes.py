@@ -331,12 +331,69 @@ def effects(count: int) -> Iterator[str]:
     yield call("out", ROW) + f", control-predecessors={{{', '.join(names('v', count))}}}"
 
 
+def tasks(count: int) -> Iterator[str]:
+    """Very many asynchronous computations at once."""
+    width = count // 5
+    for k in range(width):
+        yield f"f{k} {{\n  x{k} = {ROW} parameter(0)\n{call(f'y{k}', ROW, f'x{k}')}\n}}"
+    yield "ENTRY main {"
+    for k in range(width):
+        yield call(f"v{k}", ROW)
+        yield f"  s{k} = (({ROW}), {ROW}, u32[]) async-start(v{k}), calls=f{k}"
+    yield from (f"  d{k} = {ROW} async-done(s{k})" for k in range(width))
+    yield call("out", ROW, *names("d", width))
+
+
+def tuples(count: int) -> Iterator[str]:
+    """Values wrapped in tuples 60 deep, and unwrapped again."""
+    depth = min(60, count // 3)
+    wrapped = [f"{'(' * level}{ROW}{')' * level}" for level in range(depth + 1)]
+    yield f"ENTRY main {{\n  v0.0 = {ROW} parameter(0)"
+    for k in range(1 + count // (depth + 2) ** 2):
+        for level in range(1, depth + 1):
+            yield f"  v{k}.{level} = {wrapped[level]} tuple(v{k}.{level - 1})"
+        last = f"v{k}.{depth}"
+        for level in reversed(range(depth)):
+            yield f"  u{k}.{level} = {wrapped[level]} get-tuple-element({last}), index=0"
+            last = f"u{k}.{level}"
+        yield call(f"v{k + 1}.0", ROW, last)
+
+
+def spaces(count: int) -> Iterator[str]:
+    """Very many memory spaces."""
+    yield f"ENTRY main {{\n  v0 = {ROW} parameter(0)"
+    for k in range(1, count):
+        yield call(f"v{k}", f"{vector(k)[:-1]}:S({2 + k // 4})}}", f"v{k - 1}")
+
+
+def frames(count: int) -> Iterator[str]:
+    """Very many reductions, each with its own reducer, source file and ever deeper stack frame."""
+    rows = range(1, count // 4 + 1)
+    yield "FileNames"
+    yield from (f'{k} "layer{k}.py"' for k in rows)
+    yield 'FunctionNames\n1 "f"\nFileLocations'
+    yield from (f"{k} {{file_name_id={k} function_name_id=1 line={k} column=1}}" for k in rows)
+    yield "StackFrames"
+    yield from (f"{k} {{file_location_id={k} parent_frame_id={k}}}" for k in rows)
+    for k in rows:
+        yield f"sum{k} {{\n  a{k} = f32[] parameter(0)\n  b{k} = f32[] parameter(1)"
+        yield f"  c{k} = f32[] add(a{k}, b{k})\n}}"
+    yield "ENTRY main {\n  p = f32[256,4] parameter(0)\n  z = f32[] constant(0)"
+    for k in rows:
+        yield (
+            f"  v{k} = {ROW} reduce(p, z), dimensions={{1}}, to_apply=sum{k},"
+            f" metadata={{stack_frame_id={k}}}"
+        )
+    yield call("out", ROW, *(f"v{k}" for k in rows))
+
+
 SHAPES: dict[str, Callable[[int], Iterator[str]]] = {
     shape.__name__: shape
     for shape in (
         *(chain, training, network, tangle, strands, fan, results, outputs, donations, views),
         *(calls, clones, state, rotation, loops, nest, branches, choices),
         *(updates, forks, wide_fusion, long_fusion, transfers, effects),
+        *(tasks, tuples, spaces, frames),
     )
 }
 
