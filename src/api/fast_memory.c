@@ -67,6 +67,13 @@ static int32_t value_of(const berth_planned *planned, berth_range defined) {
 static berth_status apply_tiers(berth_pipeline *run, filling *chosen) {
   berth_planned *planned = run->planned;
   const berth_tiers *tiers = &chosen->tiers;
+  bool *moved;
+  BERTH_ALLOC(&run->scratch, moved, planned->program.values.count);
+  for (int32_t i = 0; i < tiers->presets.count; i++) {
+    if (tiers->presets.at[i].value != BERTH_NONE) moved[tiers->presets.at[i].value] = true;
+  }
+  BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program, moved,
+                                  &run->scratch));
   BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, NULL, &chosen->tiers.edits,
                             &run->scratch));
   for (int32_t i = 0; i < tiers->presets.count; i++) {
@@ -79,9 +86,8 @@ static berth_status apply_tiers(berth_pipeline *run, filling *chosen) {
               : (berth_range){tiers->edits.at[preset->edit].made, 1};
   }
   BERTH_TRY(berth_analyse(run));
-  for (int32_t i = 0; i < tiers->presets.count; i++)
-    planned->program.values.at[value_of(planned, chosen->defined[i])].space = BERTH_FAST_SPACE;
-  BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program,
+  /* Again, for the steps that now hand on a copy. */
+  BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program, NULL,
                                   &run->scratch));
   BERTH_TRY(berth_analyse(run));
   return berth_modelled_seconds(&planned->program, &planned->machine, false, &run->scratch,

@@ -52,6 +52,7 @@ berth_status berth_hlo_in_space(berth_module *module, int32_t shape, int32_t spa
 typedef struct marker {
   berth_module *module;
   const berth_program *program;
+  const bool *moved;
   berth_arena *scratch;
   berth_indices elements;
 } marker;
@@ -59,9 +60,14 @@ typedef struct marker {
 /* *out is `shape` itself if nothing in it changes. Recursion is as deep as tuples nest. */
 static berth_status mark(marker *state, int32_t shape, int32_t slot, int32_t *out) {
   berth_module *module = state->module;
-  if (hlo_array_of(module, shape))
+  int32_t value = state->program->slots.at[slot];
+  if (hlo_array_of(module, shape)) {
     return berth_hlo_in_space(module, shape,
-                              state->program->values.at[state->program->slots.at[slot]].space, out);
+                              state->moved && state->moved[value]
+                                  ? BERTH_FAST_SPACE
+                                  : state->program->values.at[value].space,
+                              out);
+  }
   int32_t first = state->elements.count;
   bool changed = false;
   for (int32_t k = 0; k < hlo_arity(module, shape); k++) {
@@ -78,8 +84,9 @@ static berth_status mark(marker *state, int32_t shape, int32_t slot, int32_t *ou
 }
 
 berth_status berth_hlo_mark_spaces(berth_module *module, const hlo_numbering *numbering,
-                                   const berth_program *program, berth_arena *scratch) {
-  marker state = {module, program, scratch, {0}};
+                                   const berth_program *program, const bool *moved,
+                                   berth_arena *scratch) {
+  marker state = {module, program, moved, scratch, {0}};
   BERTH_TRY(berth_hlo_own(module));
   for (int32_t step = 0; step < program->steps.count; step++) {
     int32_t index = numbering->instructions.at[step], shape;

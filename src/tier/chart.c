@@ -16,6 +16,8 @@ typedef struct charter {
       *home;     /* By region: the current value's holder; 1 + the value, if it is made there. */
   bool *bundled; /* By step: its whole result goes into a tuple, as more than its first element. */
   int32_t *blocked;   /* By step: 1 + the latest value that it cannot take a copy of. */
+  int32_t *binds;     /* By step: 1 + the latest value that it, or a callee, ties to another. */
+  bool *born_tied;    /* By value. */
   berth_buckets ties; /* By input. */
   BERTH_VECTOR(berth_keyed) uses, order;
   BERTH_VECTOR(sighting) sightings;
@@ -52,8 +54,10 @@ static void mark_steps(charter *state, int32_t value) {
   const berth_program *program = state->program;
   BERTH_EACH_IN_BUCKET(tie, state->ties, value) {
     for (int32_t step = program->ties.at[tie].step; step != BERTH_NONE;
-         step = berth_caller_of(program, step))
+         step = berth_caller_of(program, step)) {
       state->blocked[step] = value + 1;
+      if (program->ties.at[tie].kind != BERTH_TIE_PHI) state->binds[step] = value + 1;
+    }
   }
   BERTH_EACH_IN_BUCKET(slot, state->slots, value)
   state->holder[program->steps.at[state->slot_step[slot]].region] = BERTH_NONE;
@@ -111,6 +115,35 @@ static berth_status sight_uses(charter *state, int32_t value) {
   return berth_sort(state->arena, state->order.at, state->order.count);
 }
 
+/* A loop's condition hands its state on to the body without any step that could be given a copy. */
+static bool can_leave(const charter *state, int32_t index, int32_t region) {
+  const berth_program *program = state->program;
+  const berth_value *value = &program->values.at[index];
+  const berth_region *at = &program->regions.at[region];
+  const int32_t *starts = &state->chart->liveness.starts[index];
+  bool of_condition = value->step == at->parameter &&
+                      berth_region_kind(program, region) == BERTH_STEP_LOOP &&
+                      program->steps.at[at->caller].callees.first == region;
+  return program->steps.at[value->step].region == region && !(value->roles & BERTH_ROLE_GIVEN) &&
+         starts[0] < starts[1] && !of_condition && !is_in_flight(program, value->step) &&
+         at->root != value->step && (region == 0 || !(value->roles & BERTH_ROLE_OUTPUT));
+}
+
+static void count_loose_visits(const charter *state, tier_track *track) {
+  const berth_program *program = state->program;
+  bool bound = false;
+  BERTH_EACH_IN_BUCKET(tie, state->ties, track->value)
+  bound |= program->ties.at[tie].kind != BERTH_TIE_PHI;
+  BERTH_EACH(visit, track->visits) {
+    int32_t step = state->chart->visits.at[visit].step;
+    if (bound &&
+        (state->binds[step] == track->value + 1 || program->regions.at[track->region].root == step))
+      return;
+    track->loose++;
+  }
+  track->evictable &= !bound;
+}
+
 static berth_status add_tracks(charter *state, int32_t index) {
   const berth_program *program = state->program;
   const berth_value *value = &program->values.at[index];
@@ -124,17 +157,19 @@ static berth_status add_tracks(charter *state, int32_t index) {
     sighting seen = state->sightings.at[state->order.at[i].item];
     const berth_step *step = &program->steps.at[seen.step];
     if (tracks->count == 0 || chart->tracks.at[chart->tracks.count - 1].region != step->region) {
-      bool made_here = program->steps.at[value->step].region == step->region &&
-                       !(value->roles & BERTH_ROLE_GIVEN);
       int32_t holder = is_in_flight(program, berth_caller_of(program, seen.step))
                            ? BERTH_NONE
                            : state->holder[step->region];
-      bool evictable = tracks->count == 0 && made_here && alone && holder != BERTH_NONE &&
-                       !is_in_flight(program, value->step) &&
-                       program->regions.at[step->region].root != value->step &&
-                       (step->region == 0 || !(value->roles & BERTH_ROLE_OUTPUT));
+      bool evictable =
+          tracks->count == 0 && holder != BERTH_NONE && can_leave(state, index, step->region);
       BERTH_PUSH(state->arena, chart->tracks,
-                 (tier_track){index, step->region, holder, {chart->visits.count, 0}, evictable});
+                 (tier_track){index,
+                              step->region,
+                              holder,
+                              {chart->visits.count, 0},
+                              0,
+                              evictable,
+                              state->born_tied[index]});
       tracks->count++;
     }
     tier_track *track = &chart->tracks.at[chart->tracks.count - 1];
@@ -152,6 +187,7 @@ static berth_status add_tracks(charter *state, int32_t index) {
     berth_range *reads = &chart->visits.at[chart->visits.count - 1].reads;
     if (seen.read != BERTH_NONE && reads->count++ == 0) reads->first = seen.read;
   }
+  BERTH_EACH(track, *tracks) count_loose_visits(state, &chart->tracks.at[track]);
   return BERTH_OK;
 }
 
@@ -221,6 +257,16 @@ berth_status berth_make_chart(const berth_program *program, const berth_tier_goa
          k++)
       state.bundled[program->edges.at[operands.first + k]] = true;
   }
+  BERTH_ALLOC(arena, state.binds, program->steps.count);
+  BERTH_ALLOC(arena, state.born_tied, values);
+  BERTH_ALLOC(arena, out->lives, out->liveness.spans.count);
+  for (int32_t i = 0; i < program->ties.count; i++) {
+    state.born_tied[program->ties.at[i].output] = true;
+    state.born_tied[program->ties.at[i].input] |= program->ties.at[i].kind == BERTH_TIE_PHI;
+  }
+  for (int32_t i = 0; i < out->liveness.spans.count; i++)
+    out->lives[i] = (berth_span){out->liveness.spans.at[i].lower / 2,
+                                 (out->liveness.spans.at[i].upper + 1) / 2};
   find_candidates(out);
   for (int32_t value = 0; value < values; value++) {
     const berth_value *at = &program->values.at[value];

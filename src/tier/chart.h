@@ -24,7 +24,9 @@ typedef struct tier_track {
   int32_t value, region;
   int32_t holder; /* The first step whose result is the value, or BERTH_NONE. */
   berth_range visits;
+  int32_t loose;  /* How many visits come before one that needs the value at its group's address. */
   bool evictable; /* The value is made here, and every later step can be given an evicted copy. */
+  bool born_tied; /* It is a phi or an update in place, and so appears at its group's address. */
 } tier_track;
 
 typedef struct tier_chart {
@@ -33,7 +35,8 @@ typedef struct tier_chart {
   berth_workload workload;
   berth_liveness liveness;
   berth_occupancy occupancy;
-  int64_t capacity; /* Less the arguments, constants and outputs that are marked as fast. */
+  berth_span *lives; /* The spans of `liveness`, in steps. */
+  int64_t capacity;  /* Less the arguments, constants and outputs that are marked as fast. */
   BERTH_VECTOR(tier_read) reads;
   BERTH_VECTOR(tier_visit) visits;
   BERTH_VECTOR(tier_track) tracks;
@@ -58,6 +61,20 @@ static inline int32_t tier_time(const tier_chart *chart, int32_t step) {
 
 static inline const berth_value *tier_value(const tier_chart *chart, int32_t track) {
   return &chart->program->values.at[chart->tracks.at[track].value];
+}
+
+/* From its definition to its last need. Only of a value that has one. */
+static inline berth_span tier_life(const tier_chart *chart, int32_t value) {
+  const int32_t *starts = &chart->liveness.starts[value];
+  return (berth_span){chart->lives[starts[0]].lower, chart->lives[starts[1] - 1].upper};
+}
+
+/* Whether a stay that began with the value's definition can serve this visit too. */
+static inline bool tier_can_wait_for(const tier_chart *chart, const tier_track *track,
+                                     int32_t visit) {
+  const berth_step *step = &chart->program->steps.at[chart->visits.at[visit].step];
+  return visit < track->visits.first + track->loose && step->kind != BERTH_STEP_FORWARD &&
+         (chart->visits.at[visit].movable || !step->callees.count);
 }
 
 /* Of one copy of a track's value, over all trips. */

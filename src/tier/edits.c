@@ -95,9 +95,13 @@ berth_status berth_edits_of_stays(tier_plan *plan, berth_arena *arena, berth_tie
       BERTH_EACH(visit, stay->visits) state.source[visit] = index + 1;
       continue;
     }
-    BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group)
-    BERTH_PUSH(arena, out->presets, (berth_preset){value, BERTH_NONE, stay->offset});
-    if (stay->kind == TIER_WHOLE) continue;
+    if (stay->kind == TIER_WHOLE) {
+      BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group)
+      BERTH_PUSH(arena, out->presets, (berth_preset){value, BERTH_NONE, stay->offset});
+      continue;
+    }
+    BERTH_PUSH(arena, out->presets, (berth_preset){stay->value, BERTH_NONE, stay->offset});
+    if (stay->kind == TIER_KEPT) continue;
     state.evicted[stay->track] = index + 1;
     BERTH_EACH(visit, chart->tracks.at[stay->track].visits) {
       if (visit >= stay->visits.first + stay->visits.count && !state.source[visit])

@@ -1,13 +1,12 @@
 /* XLA's memory space assignment. Buffers are taken once, most memory-bound first, and each stretch
  * up to a use is served without a copy if it can be, by a prefetch if not, and otherwise from slow
  * memory. Offsets are fixed as they arrive. */
-#include <math.h>
-
 #include "tier/admission.h"
 #include "tier/picker.h"
+#include "tier/priority.h"
 #include "tier/stays.h"
 
-enum { MAX_REPACKS = 16, MAX_LOOP_DEPTH = 8 };
+enum { MAX_REPACKS = 16, LAST_RETRY = 1, MAX_LOOP_DEPTH = 8 };
 
 typedef struct greedy {
   tier_plan *plan;
@@ -16,76 +15,10 @@ typedef struct greedy {
   tier_picker picker;
   tier_queue prefetches, evictions;
   int32_t first_pending; /* Of the stays. */
+  int retry;
   bool lacked_room, failed;
+  BERTH_VECTOR(berth_span) bound; /* When the group being decided must be at its address. */
 } greedy;
-
-/* The pace of one trip of a step, with all its operands where they were. */
-static berth_demand once(const tier_chart *chart, int32_t time) {
-  berth_demand demand = chart->workload.demands[time];
-  double trips =
-      chart->workload.trips[chart->program->steps.at[chart->workload.timeline.step[time]].region];
-  return trips > 0 ? (berth_demand){demand.compute / trips, demand.slow_bytes / trips,
-                                    demand.fast_bytes / trips}
-                   : demand;
-}
-
-static double benefit(const greedy *state, int32_t step, float bytes) {
-  const berth_machine *machine = &state->chart->goal->machine;
-  berth_demand demand = once(state->chart, tier_time(state->chart, step));
-  double memory =
-      demand.slow_bytes / machine->bandwidth + demand.fast_bytes / machine->fast_bandwidth;
-  if (memory <= demand.compute) return memory - demand.compute;
-  return (bytes / machine->bandwidth - bytes / machine->fast_bandwidth) *
-         state->weights[state->chart->program->steps.at[step].region];
-}
-
-static double memory_boundedness(const greedy *state, int32_t group) {
-  const berth_program *program = state->chart->program;
-  const berth_value *first =
-      &program->values.at[program->group_values.items[program->group_values.starts[group]]];
-  double total = benefit(state, first->step, first->written);
-  BERTH_EACH_IN_BUCKET(value, program->group_values, group) {
-    BERTH_EACH_IN_BUCKET(index, program->value_uses, value) {
-      const berth_use *use = &program->uses.at[index];
-      if (program->steps.at[use->step].callees.count ||
-          program->steps.at[use->step].kind == BERTH_STEP_FORWARD)
-        continue;
-      double one = benefit(state, use->step, use->bytes);
-      total = total > 0 && one > 0 ? total + one : total > one ? total : one;
-    }
-  }
-  return total / sqrt((double)program->groups.at[group].size);
-}
-
-/* With the count picker there is no cost model, and the order is the heap's: largest, then longest.
- */
-static berth_status rank_groups(const greedy *state, berth_keyed *groups, int32_t *out_count) {
-  const tier_chart *chart = state->chart;
-  const berth_program *program = chart->program;
-  berth_arena *arena = state->plan->arena;
-  int32_t count = 0;
-  for (int32_t index = 0; index < program->groups.count; index++) {
-    const berth_group *group = &program->groups.at[index];
-    if (group->space != 0 || group->size == 0 || group->size > chart->capacity ||
-        (group->roles & BERTH_ROLE_TABLE))
-      continue;
-    const int32_t *starts = &chart->occupancy.starts[index];
-    berth_span life = {0, chart->workload.timeline.length};
-    if (starts[0] < starts[1])
-      life = (berth_span){chart->occupancy.spans.at[starts[0]].lower,
-                          chart->occupancy.spans.at[starts[1] - 1].upper};
-    groups[count++] =
-        (berth_keyed){(int64_t)(life.lower - life.upper) * ((int64_t)1 << 32) + life.upper, index};
-  }
-  BERTH_TRY(berth_sort(arena, groups, count));
-  for (int32_t i = 0; i < count; i++) groups[i].key = -program->groups.at[groups[i].item].size;
-  BERTH_TRY(berth_sort(arena, groups, count));
-  *out_count = count;
-  if (chart->goal->memory.picker == BERTH_PICKER_COUNT) return BERTH_OK;
-  for (int32_t i = 0; i < count; i++)
-    groups[i].key = berth_key_of(-memory_boundedness(state, groups[i].item));
-  return berth_sort(arena, groups, count);
-}
 
 static tier_wish wish_of(const greedy *state, int32_t region, int64_t size) {
   return (tier_wish){state->weights[region], (double)size / state->chart->goal->machine.bandwidth,
@@ -113,46 +46,42 @@ static int32_t needed_at(const tier_chart *chart, const tier_visit *visit) {
                             : tier_entry(chart, visit->step);
 }
 
-/* Whether each value of a group may wait in fast memory from one use to the next, all its life. A
- * loop's state must also be read in the body. */
-static bool may_wait_throughout(const greedy *state, int32_t group) {
-  const tier_chart *chart = state->chart;
-  bool read = false;
-  BERTH_EACH_IN_BUCKET(index, chart->program->group_values, group) {
-    const berth_value *value = &chart->program->values.at[index];
-    int32_t previous = tier_time(chart, value->step);
-    tier_wish wish = wish_of(state, chart->program->steps.at[value->step].region, value->size);
-    BERTH_EACH(at, chart->reads_of[index]) {
-      int32_t time = chart->reads.at[at].time;
-      double weight =
-          state->weights[chart->program->steps.at[chart->workload.timeline.step[time]].region];
-      if (!berth_picker_allows_waiting(
-              &state->picker, (tier_wish){weight > wish.weight ? weight : wish.weight, 0, 0},
-              previous, time))
-        return false;
-      previous = time;
-      read = true;
-    }
-  }
-  return read;
+static double weight_at(const greedy *state, int32_t time) {
+  return state
+      ->weights[state->chart->program->steps.at[state->chart->workload.timeline.step[time]].region];
 }
 
-/* Lengthens a stay, visit by visit, while the picker allows it and its offset stays free. A new one
- * takes the offset that stays free the longest. */
-static berth_status lengthen(greedy *state, tier_stay *stay, int32_t since) {
+/* Whether a value may wait in fast memory from one use to the next, all its life. */
+static bool may_wait_throughout(const greedy *state, int32_t value) {
+  const tier_chart *chart = state->chart;
+  if (!chart->tracks_of[value].count) return true;
+  int32_t previous = tier_time(chart, chart->program->values.at[value].step);
+  double born = weight_at(state, previous);
+  BERTH_EACH(at, chart->reads_of[value]) {
+    int32_t time = chart->reads.at[at].time;
+    tier_wish wish = {.weight = weight_at(state, time) > born ? weight_at(state, time) : born};
+    if (!berth_picker_allows_waiting(&state->picker, wish, previous, time)) return false;
+    previous = time;
+  }
+  const tier_track *track = &chart->tracks.at[chart->tracks_of[value].first];
+  return track->loose == track->visits.count ||
+         berth_picker_allows_waiting(
+             &state->picker, (tier_wish){.weight = born}, previous,
+             tier_entry(chart, chart->visits.at[track->visits.first + track->loose].step));
+}
+
+/* Lengthens a stay, visit by visit, while the picker allows it and its offset stays free. Unless it
+ * is tied, it takes the offset that stays free the longest. `limit` is a visit that it must not
+ * serve. */
+static berth_status lengthen(greedy *state, tier_stay *stay, int32_t since, int32_t limit) {
   const tier_chart *chart = state->chart;
   const tier_track *track = &chart->tracks.at[stay->track];
   tier_wish wish = wish_of(state, track->region, 0);
   int32_t served = stay->visits.count, allowed = served;
-  for (int32_t next;
-       (next = stay->visits.first + allowed) < track->visits.first + track->visits.count;
-       allowed++) {
+  for (int32_t next; (next = stay->visits.first + allowed) < limit; allowed++) {
     const tier_visit *visit = &chart->visits.at[next];
     bool possible =
-        stay->kind == TIER_EVICTED
-            ? chart->program->steps.at[visit->step].kind != BERTH_STEP_FORWARD &&
-                  (visit->movable || !chart->program->steps.at[visit->step].callees.count)
-            : visit->movable;
+        stay->kind == TIER_EVICTED ? tier_can_wait_for(chart, track, next) : visit->movable;
     if (!possible ||
         !berth_picker_allows_waiting(&state->picker, wish, since, needed_at(chart, visit)))
       break;
@@ -162,7 +91,7 @@ static berth_status lengthen(greedy *state, tier_stay *stay, int32_t since) {
   for (bool first = true; served < allowed; first = false) {
     tier_stay longer = *stay;
     bool found;
-    longer.offset = BERTH_NONE;
+    if (!stay->tied) longer.offset = BERTH_NONE;
     longer.visits.count = first ? allowed : (served + allowed + 1) / 2;
     BERTH_TRY(find_room(state, &longer, &found));
     if (found) *stay = longer;
@@ -179,23 +108,28 @@ static berth_status evict(greedy *state, tier_stay *stay) {
   tier_wish wish = wish_of(state, track->region, tier_size(chart, stay));
   int32_t next = chart->visits.at[stay->visits.first + stay->visits.count].step,
           start = tier_time(chart, track->holder);
-  int32_t least = berth_max32(chart->visits.at[stay->visits.first + stay->visits.count - 1].step,
-                              stay->start + 1);
-  int32_t preferred = berth_step_from(
-      chart, stay->start,
-      berth_picker_eviction_end(&state->picker, wish, start, tier_entry(chart, next)));
+  int32_t least = stay->start + 1;
+  if (stay->visits.count)
+    least = berth_max32(least, chart->visits.at[stay->visits.first + stay->visits.count - 1].step);
+  int32_t preferred =
+      berth_step_from(chart, stay->start,
+                      berth_picker_eviction_end(&state->picker, wish, start,
+                                                tier_entry(chart, next), state->retry));
   bool found = false;
   for (stay->done = berth_min32(berth_max32(least, preferred), next);
        !found && stay->done >= least;) {
     BERTH_TRY(find_room(state, stay, &found));
     if (!found) stay->done = stay->done == least ? least - 1 : least + (stay->done - least) / 2;
   }
-  /* On XLA's last retry an eviction that lacks bandwidth is admitted without any. */
-  state->failed =
-      !found || !berth_queue_admits(&state->evictions, start, tier_entry(chart, stay->done), 0);
-  return state->failed
-             ? BERTH_OK
-             : berth_queue_add(&state->evictions, start, tier_entry(chart, stay->done), 0);
+  /* On the last retry an eviction that lacks bandwidth is admitted without any. */
+  double demand = demand_of(state, wish);
+  int32_t end = found ? tier_entry(chart, stay->done) : start;
+  if (state->retry == LAST_RETRY && !berth_queue_admits(&state->evictions, start, end, demand))
+    demand = 0;
+  state->failed = !found || !berth_queue_admits(&state->evictions, start, end, demand);
+  if (state->failed) return BERTH_OK;
+  BERTH_TRY(berth_queue_add(&state->evictions, start, end, demand));
+  return berth_add_stay(state->plan, *stay);
 }
 
 /* `ready` is the first step that a start may go before. */
@@ -230,47 +164,132 @@ static berth_status prefetch(greedy *state, tier_stay *stay, int32_t ready, bool
   return BERTH_OK;
 }
 
-static berth_status decide_track(greedy *state, int32_t index) {
+/* Serves the visits from `next` up to `limit` by prefetches, where it can. */
+static berth_status prefetch_visits(greedy *state, int32_t track, int32_t next, int32_t limit,
+                                    int32_t ready) {
   const tier_chart *chart = state->chart;
-  const tier_track *track = &chart->tracks.at[index];
-  int32_t next = track->visits.first, end = next + track->visits.count, ready = track->holder + 1;
-  if (track->evictable) {
-    tier_stay stay = tier_copied(chart, TIER_EVICTED, index, (berth_range){next, 0}, ready, ready);
-    BERTH_TRY(lengthen(state, &stay, tier_time(chart, tier_value(chart, index)->step)));
-    if (stay.visits.count && stay.visits.count < track->visits.count) {
-      BERTH_TRY(evict(state, &stay));
-      if (state->failed) return BERTH_OK;
-      BERTH_TRY(berth_add_stay(state->plan, stay));
-      next += stay.visits.count;
-      ready = stay.done;
-    }
-  }
-  while (next < end) {
+  while (next < limit) {
     const tier_visit *visit = &chart->visits.at[next];
     tier_stay stay =
-        tier_copied(chart, TIER_PREFETCH, index, (berth_range){next, 1}, visit->step, visit->step);
+        tier_copied(chart, TIER_PREFETCH, track, (berth_range){next, 1}, visit->step, visit->step);
     bool found = false;
     if (visit->movable && visit->reads.count) BERTH_TRY(prefetch(state, &stay, ready, &found));
-    if (found) BERTH_TRY(lengthen(state, &stay, tier_time(chart, visit->step)));
+    if (found) BERTH_TRY(lengthen(state, &stay, tier_time(chart, visit->step), limit));
     if (found) BERTH_TRY(berth_add_stay(state->plan, stay));
     next += stay.visits.count;
   }
   return BERTH_OK;
 }
 
-static berth_status decide_group(greedy *state, int32_t group) {
+/* `address` is where the track's group is in fast memory, or BERTH_NONE. If it has one, the value
+ * must be there when it appears tied, and back by the first visit that ties it again. */
+static berth_status decide_track(greedy *state, int32_t index, int64_t address) {
   const tier_chart *chart = state->chart;
-  state->first_pending = state->plan->stays.count;
-  state->lacked_room = state->failed = false;
-  tier_stay whole = tier_whole(group);
-  bool found = false;
-  if (chart->can_live_fast[group] && may_wait_throughout(state, group))
-    BERTH_TRY(find_room(state, &whole, &found));
-  if (found) return berth_add_stay(state->plan, whole);
-  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, group) {
-    BERTH_EACH(track, chart->tracks_of[value]) {
-      if (!state->failed) BERTH_TRY(decide_track(state, track));
+  const tier_track *track = &chart->tracks.at[index];
+  int32_t next = track->visits.first, end = next + track->visits.count, ready = track->holder + 1;
+  int32_t limit = address == BERTH_NONE ? end : next + track->loose;
+  tier_stay first = tier_copied(chart, TIER_EVICTED, index, (berth_range){next, 0}, ready, ready);
+  first.tied = track->born_tied && address != BERTH_NONE;
+  if (first.tied) first.offset = address;
+  if (track->evictable && first.tied == track->born_tied) {
+    BERTH_TRY(lengthen(state, &first, tier_time(chart, tier_value(chart, index)->step),
+                       end - first.tied));
+    if (first.tied || (first.visits.count && first.visits.count < track->visits.count)) {
+      BERTH_TRY(evict(state, &first));
+      if (state->failed) return BERTH_OK;
+      next += first.visits.count;
+      ready = first.done;
     }
+  }
+  if (limit < end) {
+    int32_t step = chart->visits.at[limit].step;
+    tier_stay back =
+        tier_copied(chart, TIER_PREFETCH, index, (berth_range){limit, end - limit}, step, step);
+    bool found;
+    back.tied = true;
+    back.offset = address;
+    back.until = tier_life(chart, track->value).upper;
+    /* Its last reader at that address must be through before it is written there again. */
+    int32_t vacated =
+        first.tied && first.visits.count ? chart->visits.at[next - 1].step + 1 : ready;
+    BERTH_TRY(prefetch(state, &back, berth_max32(ready, vacated), &found));
+    state->failed = !found;
+    if (!found) return BERTH_OK;
+    BERTH_TRY(berth_add_stay(state->plan, back));
+  }
+  return prefetch_visits(state, index, next, limit, ready);
+}
+
+/* The track on which a value can leave its group's address, or NULL. */
+static const tier_track *way_out(const tier_chart *chart, int32_t value) {
+  const tier_track *track = &chart->tracks.at[chart->tracks_of[value].first];
+  return chart->tracks_of[value].count && track->evictable ? track : NULL;
+}
+
+static tier_stay kept(const tier_chart *chart, int32_t value, int64_t address) {
+  tier_stay stay = tier_whole(chart->program->values.at[value].group);
+  stay.kind = TIER_KEPT;
+  stay.value = value;
+  stay.offset = address;
+  stay.tied = true;
+  return stay;
+}
+
+/* An offset that is free whenever the group's values meet, and while those live that cannot leave.
+ */
+static berth_status find_address(greedy *state, int32_t group, int64_t *out) {
+  const tier_chart *chart = state->chart;
+  berth_arena *arena = state->plan->arena;
+  state->bound.count = 0;
+  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, group) {
+    const tier_track *track = way_out(chart, value);
+    for (int32_t at = chart->liveness.starts[value];
+         !track && at < chart->liveness.starts[value + 1]; at++)
+      BERTH_PUSH(arena, state->bound, chart->lives[at]);
+    if (!track) continue;
+    berth_span life = tier_life(chart, value);
+    if (track->born_tied)
+      BERTH_PUSH(arena, state->bound,
+                 (berth_span){life.lower, tier_time(chart, track->holder) + 1});
+    if (track->loose < track->visits.count)
+      BERTH_PUSH(
+          arena, state->bound,
+          (berth_span){
+              tier_entry(chart, chart->visits.at[track->visits.first + track->loose].step) - 1,
+              life.upper});
+  }
+  BERTH_TRY(berth_merge_spans(arena, state->bound.at, &state->bound.count));
+  tier_stay whole = tier_whole(group);
+  return berth_find_room_during(state->plan, &whole,
+                                (tier_spans){state->bound.at, state->bound.count}, out);
+}
+
+/* Whether a value is a loop body's state that waits too long for its first use, or has none. */
+static bool is_idle_state(const greedy *state, int32_t value) {
+  const tier_chart *chart = state->chart;
+  const berth_program *program = chart->program;
+  int32_t step = program->values.at[value].step, region = program->steps.at[step].region;
+  if (program->steps.at[step].kind != BERTH_STEP_PARAMETER || region == 0 ||
+      program->steps.at[program->regions.at[region].caller].callees.first == region)
+    return false;
+  if (!chart->tracks_of[value].count) return true;
+  const tier_visit *first =
+      &chart->visits.at[chart->tracks.at[chart->tracks_of[value].first].visits.first];
+  return program->steps.at[first->step].kind == BERTH_STEP_FORWARD ||
+         !berth_picker_allows_waiting(&state->picker, wish_of(state, region, 0),
+                                      tier_time(chart, step), tier_entry(chart, first->step));
+}
+
+/* The group has one address in fast memory, which its values may leave between their meetings. */
+static berth_status decide_around(greedy *state, int32_t group, int64_t address) {
+  const tier_chart *chart = state->chart;
+  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, group) {
+    tier_stay stay = kept(chart, value, address);
+    bool stays = !way_out(chart, value);
+    if (!stays && may_wait_throughout(state, value)) BERTH_TRY(find_room(state, &stay, &stays));
+    BERTH_TRY(stays ? berth_add_stay(state->plan, stay)
+                    : decide_track(state, chart->tracks_of[value].first, address));
+    if (state->failed) break;
   }
   return BERTH_OK;
 }
@@ -280,6 +299,38 @@ static void undo(greedy *state) {
     berth_drop_stay(state->plan, index);
   berth_queue_undo(&state->prefetches);
   berth_queue_undo(&state->evictions);
+  state->failed = false;
+}
+
+static berth_status decide_group(greedy *state, int32_t group) {
+  const tier_chart *chart = state->chart;
+  state->first_pending = state->plan->stays.count;
+  state->lacked_room = false;
+  tier_stay whole = tier_whole(group);
+  bool waits = true, read = false, idle = false, found = false;
+  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, group) {
+    waits &= may_wait_throughout(state, value);
+    read |= chart->reads_of[value].count > 0;
+    idle |= is_idle_state(state, value);
+  }
+  bool wanted = chart->can_live_fast[group] && read,
+       several = berth_group_size(chart->program, group) > 1;
+  if (wanted && (waits || several)) BERTH_TRY(find_room(state, &whole, &found));
+  if (found && waits) return berth_add_stay(state->plan, whole);
+  if (wanted && several && !idle) {
+    if (!found) BERTH_TRY(find_address(state, group, &whole.offset));
+    if (whole.offset != BERTH_NONE) {
+      BERTH_TRY(decide_around(state, group, whole.offset));
+      if (!state->failed || state->retry < LAST_RETRY) return BERTH_OK;
+      undo(state);
+    }
+  }
+  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, group) {
+    BERTH_EACH(track, chart->tracks_of[value]) {
+      if (!state->failed) BERTH_TRY(decide_track(state, track, BERTH_NONE));
+    }
+  }
+  return BERTH_OK;
 }
 
 /* Places all stays again, longest-lived first, and keeps that if it fits. */
@@ -318,13 +369,13 @@ static berth_status prepare(greedy *state) {
         elapsed[time] +
         (options->picker == BERTH_PICKER_COUNT
              ? 1
-             : berth_pace_of(&chart->goal->machine, once(chart, time)).elapsed * weight);
+             : berth_pace_of(&chart->goal->machine, tier_one_trip(chart, time)).elapsed * weight);
   }
   state->picker = (tier_picker){
       options, elapsed,
       options->most_overlap * (double)options->capacity / chart->goal->machine.bandwidth};
   BERTH_TRY(berth_open_queues(state->plan, &state->prefetches, &state->evictions));
-  if (!options->ordered_copies) state->prefetches.resource = elapsed;
+  if (!options->ordered_copies) state->prefetches.resource = state->evictions.resource = elapsed;
   return BERTH_OK;
 }
 
@@ -334,16 +385,19 @@ berth_status berth_tier_greedily(tier_plan *plan) {
   int32_t count, repacks = plan->chart->goal->memory.no_repacking ? 0 : MAX_REPACKS;
   BERTH_TRY(prepare(&state));
   BERTH_ALLOC(plan->arena, groups, plan->chart->program->groups.count);
-  BERTH_TRY(rank_groups(&state, groups, &count));
+  BERTH_TRY(berth_rank_groups(plan->chart, state.weights, plan->arena, groups, &count));
   for (int32_t i = 0; i < count; i++) {
-    BERTH_TRY(decide_group(&state, groups[i].item));
-    if (state.lacked_room && repacks) {
-      repacks--;
-      undo(&state);
-      BERTH_TRY(repack(plan));
+    for (state.retry = 0; state.retry <= LAST_RETRY; state.retry++) {
       BERTH_TRY(decide_group(&state, groups[i].item));
+      if (state.lacked_room && repacks && state.retry == 0) {
+        repacks--;
+        undo(&state);
+        BERTH_TRY(repack(plan));
+        BERTH_TRY(decide_group(&state, groups[i].item));
+      }
+      if (!state.failed) break;
+      undo(&state);
     }
-    if (state.failed) undo(&state);
     berth_queue_commit(&state.prefetches);
     berth_queue_commit(&state.evictions);
   }

@@ -38,14 +38,14 @@ static int32_t steps_of(double overlap) {
 }
 
 int32_t berth_picker_eviction_end(const tier_picker *picker, tier_wish wish, int32_t start,
-                                  int32_t latest) {
+                                  int32_t latest, int retry) {
   if (counts_steps(picker))
     return berth_min32(start + steps_of(picker->options->least_overlap), latest);
   int32_t low = start + 1;
   while (low < latest) {
     int32_t middle = low + (latest - low) / 2;
     if (between(picker, wish, start, middle) >=
-        picker->options->preferred_overlap * wish.copy_seconds) {
+        (1 + 2 * retry) * picker->options->preferred_overlap * wish.copy_seconds) {
       latest = middle;
     } else {
       low = middle + 1;

@@ -23,9 +23,9 @@ typedef struct tier_wish {
 bool berth_picker_allows_waiting(const tier_picker *picker, tier_wish wish, int32_t start,
                                  int32_t end);
 
-/* At most `latest`. */
+/* At most `latest`. Each retry asks for a later end. */
 int32_t berth_picker_eviction_end(const tier_picker *picker, tier_wish wish, int32_t start,
-                                  int32_t latest);
+                                  int32_t latest, int retry);
 
 /* The starts that are offered for a prefetch, in order. */
 typedef struct tier_offers {

@@ -24,15 +24,15 @@ berth_status berth_occupy(tier_plan *plan, int32_t index) {
 }
 
 /* Adds the stays that meet `span` to plan->sorted, each from the first stretch where it does. */
-static berth_status gather(tier_plan *plan, berth_span span) {
+static berth_status gather(tier_plan *plan, const tier_stay *stay, berth_span span) {
   BERTH_EACH(at, stretches_of(plan, span)) {
     plan->work += plan->stretches[at].count;
     for (int32_t i = 0; i < plan->stretches[at].count; i++) {
       int32_t index = plan->stretches[at].at[i];
       const tier_stay *other = &plan->stays.at[index];
       berth_span single;
-      tier_spans theirs =
-          other->dropped ? (tier_spans){0} : berth_spans_of(plan->chart, other, &single);
+      if (other->dropped || (stay->tied && other->tied && stay->group == other->group)) continue;
+      tier_spans theirs = berth_spans_of(plan->chart, other, &single);
       for (int32_t k = 0; k < theirs.count; k++) {
         berth_span both = {berth_max32(span.lower, theirs.at[k].lower),
                            berth_min32(span.upper, theirs.at[k].upper)};
@@ -45,11 +45,15 @@ static berth_status gather(tier_plan *plan, berth_span span) {
 }
 
 berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *out_offset) {
-  const tier_chart *chart = plan->chart;
   berth_span single;
-  tier_spans spans = berth_spans_of(chart, stay, &single);
+  return berth_find_room_during(plan, stay, berth_spans_of(plan->chart, stay, &single), out_offset);
+}
+
+berth_status berth_find_room_during(tier_plan *plan, const tier_stay *stay, tier_spans spans,
+                                    int64_t *out_offset) {
+  const tier_chart *chart = plan->chart;
   plan->sorted.count = 0;
-  for (int32_t i = 0; i < spans.count; i++) BERTH_TRY(gather(plan, spans.at[i]));
+  for (int32_t i = 0; i < spans.count; i++) BERTH_TRY(gather(plan, stay, spans.at[i]));
   BERTH_TRY(berth_sort(plan->arena, plan->sorted.at, plan->sorted.count));
   int64_t size = tier_size(chart, stay), cursor = 0, tightest = INT64_MAX;
   *out_offset = BERTH_NONE;
@@ -72,47 +76,60 @@ berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *ou
   return BERTH_OK;
 }
 
-/* Stays that follow each other in place are one item. */
+/* Stays that follow each other in place are one item, and so are the tied stays of a group. */
+static berth_status link_stays(const tier_plan *plan, berth_arena *scratch, berth_buckets *out) {
+  const tier_stay *stays = plan->stays.at;
+  int32_t *parents, *first_tied;
+  BERTH_ALLOC(scratch, parents, plan->stays.count);
+  BERTH_ALLOC(scratch, first_tied, plan->chart->program->groups.count);
+  for (int32_t index = 0; index < plan->stays.count; index++) {
+    const tier_stay *stay = &stays[index];
+    parents[index] = index;
+    if (stay->dropped) continue;
+    if (stay->follows != BERTH_NONE && !stays[stay->follows].dropped)
+      parents[index] = stay->follows;
+    if (stay->tied && !first_tied[stay->group]) first_tied[stay->group] = index + 1;
+    if (stay->tied) parents[index] = first_tied[stay->group] - 1;
+  }
+  for (int32_t index = 0; index < plan->stays.count; index++)
+    parents[index] = berth_find(parents, index);
+  return berth_bucket(scratch, parents, sizeof *parents, plan->stays.count, plan->stays.count, out);
+}
+
 static berth_status pack_chains(tier_plan *plan, berth_heap_algorithm algorithm,
                                 berth_arena *scratch, int64_t *out_height) {
   const tier_chart *chart = plan->chart;
   tier_stay *stays = plan->stays.at;
   BERTH_VECTOR(berth_item) items = {0};
   BERTH_VECTOR(berth_piece) pieces = {0};
-  int32_t *next, *item_of;
+  BERTH_VECTOR(berth_span) held = {0};
+  berth_buckets chains;
+  int32_t *item_of;
+  BERTH_TRY(link_stays(plan, scratch, &chains));
   BERTH_RESERVE(scratch, pieces, plan->stays.count);
-  BERTH_ALLOC(scratch, next, plan->stays.count);
   BERTH_ALLOC(scratch, item_of, plan->stays.count);
-  for (int32_t index = 0; index < plan->stays.count; index++) {
-    if (stays[index].follows != BERTH_NONE &&
-        (stays[index].dropped || stays[stays[index].follows].dropped))
-      stays[index].follows = BERTH_NONE;
-    if (stays[index].follows != BERTH_NONE) next[stays[index].follows] = index + 1;
-  }
   for (int32_t first = 0; first < plan->stays.count; first++) {
-    if (stays[first].dropped || stays[first].follows != BERTH_NONE) continue;
-    bool fixed = stays[first].required || stays[first].until;
+    if (stays[first].dropped || chains.starts[first] == chains.starts[first + 1]) continue;
     berth_item item = {{pieces.count, 0},
                        tier_size(chart, &stays[first]),
                        1,
-                       fixed ? stays[first].offset : BERTH_NONE,
+                       stays[first].required || (stays[first].until && !stays[first].tied)
+                           ? stays[first].offset
+                           : BERTH_NONE,
                        BERTH_NONE};
-    for (int32_t index = first; index != BERTH_NONE; index = next[index] - 1) {
+    held.count = 0;
+    BERTH_EACH_IN_BUCKET(index, chains, first) {
       berth_span single;
       tier_spans spans = berth_spans_of(chart, &stays[index], &single);
-      for (int32_t i = 0; i < spans.count; i++) {
-        if (i == 0 && index != first) {
-          pieces.at[pieces.count - 1].upper = spans.at[0].upper;
-        } else {
-          BERTH_PUSH(scratch, pieces,
-                     (berth_piece){spans.at[i].lower, spans.at[i].upper, 0, item.size});
-        }
-      }
+      for (int32_t i = 0; i < spans.count; i++) BERTH_PUSH(scratch, held, spans.at[i]);
       item.alignment =
           berth_max(item.alignment, chart->program->groups.at[stays[index].group].alignment);
       item_of[index] = items.count;
     }
-    item.pieces.count = pieces.count - item.pieces.first;
+    BERTH_TRY(berth_merge_spans(scratch, held.at, &held.count));
+    for (int32_t i = 0; i < held.count; i++)
+      BERTH_PUSH(scratch, pieces, (berth_piece){held.at[i].lower, held.at[i].upper, 0, item.size});
+    item.pieces.count = held.count;
     BERTH_PUSH(scratch, items, item);
   }
   int64_t *offsets;

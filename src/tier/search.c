@@ -53,7 +53,6 @@ static berth_status add_runs(searcher *state, int32_t index, berth_range run, in
   int32_t pause = BERTH_NONE, longest = 0, reads = 0, end = run.first + run.count;
   bool movable = true, forwards = false;
   BERTH_EACH(at, run) {
-    const berth_step *step = &chart->program->steps.at[visits[at].step];
     int32_t length =
         at == run.first ? 0
         : visits[at].movable && visits[at - 1].movable
@@ -61,7 +60,7 @@ static berth_status add_runs(searcher *state, int32_t index, berth_range run, in
             : INT32_MAX;
     if (length > longest) longest = length, pause = at;
     movable &= visits[at].movable;
-    forwards |= step->kind == BERTH_STEP_FORWARD || (step->callees.count && !visits[at].movable);
+    forwards |= !tier_can_wait_for(chart, track, at);
     reads += visits[at].reads.count;
   }
   if (movable && reads && visits[run.first].reads.count) {
@@ -70,8 +69,9 @@ static berth_status add_runs(searcher *state, int32_t index, berth_range run, in
                            visits[run.first].step));
   }
   int32_t done = berth_max32(visits[end - 1].step + 1, track->holder + 2);
-  if (track->evictable && !forwards && reads && run.first == track->visits.first &&
-      run.count < track->visits.count && done <= visits[end].step) {
+  if (track->evictable && !track->born_tied && !forwards && reads &&
+      run.first == track->visits.first && run.count < track->visits.count &&
+      done <= visits[end].step) {
     BERTH_PUSH(state->plan->arena, state->options,
                tier_copied(chart, TIER_EVICTED, index, run, track->holder + 1, done));
   }

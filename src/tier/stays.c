@@ -57,6 +57,11 @@ static double move_write(tier_plan *plan, const berth_value *value, change how) 
   return move_bytes(plan, tier_time(chart, value->step), value->written * trips, how);
 }
 
+static double move_life(tier_plan *plan, int32_t value, change how, bool *taken) {
+  return move_write(plan, &plan->chart->program->values.at[value], how) +
+         move_reads(plan, plan->chart->reads_of[value], how, taken);
+}
+
 static double move_stay(tier_plan *plan, const tier_stay *stay, change how) {
   const tier_chart *chart = plan->chart;
   double saved = 0;
@@ -65,10 +70,10 @@ static double move_stay(tier_plan *plan, const tier_stay *stay, change how) {
   if (stay->kind == TIER_EVICTED) saved = move_write(plan, tier_value(chart, stay->track), how);
   BERTH_EACH(visit, stay->visits)
   saved += move_reads(plan, chart->visits.at[visit].reads, how, &taken);
-  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group) {
-    if (stay->kind != TIER_WHOLE) break;
-    saved += move_write(plan, &chart->program->values.at[value], how) +
-             move_reads(plan, chart->reads_of[value], how, &taken);
+  if (stay->kind == TIER_KEPT) saved = move_life(plan, stay->value, how, &taken);
+  if (stay->kind == TIER_WHOLE) {
+    BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group)
+    saved += move_life(plan, value, how, &taken);
   }
   return taken ? -1 : saved;
 }
@@ -97,12 +102,17 @@ tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_
     const int32_t *starts = &chart->occupancy.starts[stay->group];
     return (tier_spans){chart->occupancy.spans.at + starts[0], starts[1] - starts[0]};
   }
-  single->lower = stay->kind == TIER_EVICTED
-                      ? tier_time(chart, tier_value(chart, stay->track)->step)
-                      : tier_entry(chart, stay->start);
+  if (stay->kind == TIER_KEPT) {
+    const int32_t *starts = &chart->liveness.starts[stay->value];
+    return (tier_spans){chart->lives + starts[0], starts[1] - starts[0]};
+  }
+  single->lower = stay->kind == TIER_EVICTED ? tier_life(chart, stay->value).lower
+                                             : tier_entry(chart, stay->start);
   single->upper =
       berth_max32(stay->until, berth_max32(tier_entry(chart, stay->done), single->lower + 1));
-  if (stay->visits.count) {
+  /* A copy that returns to its group's address ends where the value does, which may be as a loop
+   * begins. */
+  if (stay->visits.count && !(stay->tied && stay->kind == TIER_PREFETCH)) {
     single->upper = berth_max32(
         single->upper,
         tier_time(chart, chart->visits.at[stay->visits.first + stay->visits.count - 1].step) + 1);
@@ -116,7 +126,7 @@ berth_status berth_list_transfers(tier_plan *plan) {
   plan->sorted.count = plan->transfers.count = 0;
   for (int32_t index = 0; index < plan->stays.count; index++) {
     const tier_stay *stay = &plan->stays.at[index];
-    if (stay->dropped || stay->kind == TIER_WHOLE) continue;
+    if (stay->dropped || !tier_has_copy(stay)) continue;
     int64_t key = (int64_t)tier_entry(chart, stay->start) << 32 |
                   (int64_t)(stay->kind == TIER_PREFETCH) << 31 | tier_entry(chart, stay->done);
     BERTH_PUSH(plan->arena, plan->sorted, (berth_keyed){key, index});

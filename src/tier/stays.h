@@ -7,6 +7,7 @@
 
 typedef enum tier_stay_kind {
   TIER_WHOLE,   /* A group's whole life. */
+  TIER_KEPT,    /* The whole life of one of its values. */
   TIER_EVICTED, /* A value from its definition, until it has served `visits` and been copied out. */
   TIER_PREFETCH /* A copy, from its start until it has served `visits`. */
 } tier_stay_kind;
@@ -14,12 +15,14 @@ typedef enum tier_stay_kind {
 typedef struct tier_stay {
   tier_stay_kind kind;
   int32_t group;
-  int32_t track; /* Not of a whole stay. */
+  int32_t value; /* Not of a whole stay. */
+  int32_t track; /* Only of one with a copy. */
   berth_range visits;
   int32_t start, done; /* The steps that its copy's start and done go before. */
   int32_t until;       /* It holds its bytes at least up to this time. */
   int32_t follows;     /* The stay whose bytes it takes over in place, or BERTH_NONE. */
   int64_t offset;      /* BERTH_NONE until it has one. */
+  bool tied;           /* It is at its group's address, as all such stays of the group are. */
   bool required;       /* The program marks it as fast. */
   bool preloaded;      /* The runtime keeps it between runs, so its copy is free. */
   bool dropped;
@@ -70,14 +73,17 @@ typedef struct tier_spans {
 
 tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_span *single);
 
+static inline bool tier_has_copy(const tier_stay *stay) { return stay->kind >= TIER_EVICTED; }
+
 static inline int64_t tier_size(const tier_chart *chart, const tier_stay *stay) {
-  return stay->kind == TIER_WHOLE ? chart->program->groups.at[stay->group].size
-                                  : tier_value(chart, stay->track)->size;
+  return stay->kind == TIER_WHOLE || stay->tied ? chart->program->groups.at[stay->group].size
+                                                : chart->program->values.at[stay->value].size;
 }
 
 static inline tier_stay tier_whole(int32_t group) {
   return (tier_stay){.kind = TIER_WHOLE,
                      .group = group,
+                     .value = BERTH_NONE,
                      .track = BERTH_NONE,
                      .follows = BERTH_NONE,
                      .offset = BERTH_NONE};
@@ -85,12 +91,15 @@ static inline tier_stay tier_whole(int32_t group) {
 
 static inline tier_stay tier_copied(const tier_chart *chart, tier_stay_kind kind, int32_t track,
                                     berth_range visits, int32_t start, int32_t done) {
-  return (tier_stay){kind,       tier_value(chart, track)->group,
-                     track,      visits,
-                     start,      done,
-                     0,          BERTH_NONE,
-                     BERTH_NONE, false,
-                     false,      false};
+  return (tier_stay){.kind = kind,
+                     .group = tier_value(chart, track)->group,
+                     .value = chart->tracks.at[track].value,
+                     .track = track,
+                     .visits = visits,
+                     .start = start,
+                     .done = done,
+                     .follows = BERTH_NONE,
+                     .offset = BERTH_NONE};
 }
 
 /* The copies of the stays that are not dropped, in the order in which they are queued. */
@@ -107,6 +116,10 @@ berth_status berth_occupy(tier_plan *plan, int32_t index);
 
 /* The tightest gap for the stay, or BERTH_NONE. If `stay` has an offset, only that one is tried. */
 berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *out_offset);
+
+/* The same, as if it held its bytes during `spans`. */
+berth_status berth_find_room_during(tier_plan *plan, const tier_stay *stay, tier_spans spans,
+                                    int64_t *out_offset);
 
 /* Gives every stay a new offset, which may lie above the capacity; those that are required or
  * preloaded and have one keep it. It does not list them: reset the plan afterwards. */
