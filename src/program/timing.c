@@ -61,49 +61,21 @@ berth_status berth_workload_of(const berth_program *program, const berth_machine
   return BERTH_OK;
 }
 
-/* Each queue is measured in the seconds that its copies need alone. */
-typedef struct engine {
-  double now, queued[2], served[2];
+typedef struct recorder {
   berth_transfers *recorded;
   int32_t head[2], issued; /* Of the recorded transfers. */
   double finished[2];      /* The work of those before `head`. */
-} engine;
+} recorder;
 
-static void record(engine *state) {
+static void record(recorder *state, const berth_engine *engine) {
   for (int side = 0; side < 2; side++) {
     for (; state->head[side] < state->issued; state->head[side]++) {
       berth_transfer *next = &state->recorded->at[state->head[side]];
       if (next->evicts != side) continue;
-      if (state->served[side] < state->finished[side] + next->seconds) break;
+      if (engine->served[side] < state->finished[side] + next->seconds) break;
       state->finished[side] += next->seconds;
-      next->ended = state->now;
+      next->ended = engine->now;
     }
-  }
-}
-
-/* Gives the queues `seconds` of the slow memory. */
-static void serve(engine *state, double seconds) {
-  double left[2] = {state->queued[0] - state->served[0], state->queued[1] - state->served[1]};
-  int shorter = left[1] < left[0];
-  double first = left[shorter] < seconds / 2 ? left[shorter] : seconds / 2;
-  state->served[shorter] =
-      first < left[shorter] ? state->served[shorter] + first : state->queued[shorter];
-  state->served[!shorter] = seconds - first < left[!shorter]
-                                ? state->served[!shorter] + seconds - first
-                                : state->queued[!shorter];
-}
-
-static void await(engine *state, double *marks) {
-  for (int side = 0; side < 2; side++) {
-    double missing = marks[side] - state->served[side],
-           other = state->queued[!side] - state->served[!side];
-    if (missing > 0) {
-      state->now += missing + (other < missing ? other : missing);
-      state->served[!side] =
-          other <= missing ? state->queued[!side] : state->served[!side] + missing;
-      state->served[side] = marks[side];
-    }
-    marks[side] = 0;
   }
 }
 
@@ -119,28 +91,27 @@ static void set_beginnings(berth_transfers *transfers) {
 
 double berth_simulate(const berth_pace *paces, int32_t length, berth_transfers *transfers,
                       double *awaited, double *out_begins) {
-  engine state = {.recorded = transfers};
+  recorder state = {.recorded = transfers};
+ berth_engine engine = {0};
   for (int32_t time = 0; time < length; time++) {
     double *marks = awaited + 2 * time;
-    if (marks[0] > 0 || marks[1] > 0) await(&state, marks);
+    berth_engine_await(&engine, marks);
     for (; state.issued < transfers->count && transfers->at[state.issued].start == time;
          state.issued++) {
       berth_transfer *next = &transfers->at[state.issued];
-      awaited[2 * next->done + next->evicts] = state.queued[next->evicts] += next->seconds;
-      next->began = state.now;
+      awaited[2 * next->done + next->evicts] = engine.queued[next->evicts] += next->seconds;
+      next->began = engine.now;
     }
-    if (marks[0] > 0 || marks[1] > 0) await(&state, marks);
+    berth_engine_await(&engine, marks);
     if (out_begins) {
-      record(&state);
-      out_begins[time] = state.now;
+      record(&state, &engine);
+      out_begins[time] = engine.now;
     }
-    state.now += paces[time].elapsed;
-    if (state.served[0] < state.queued[0] || state.served[1] < state.queued[1])
-      serve(&state, paces[time].idle);
-    if (out_begins) record(&state);
+    berth_engine_run(&engine, paces[time]);
+    if (out_begins) record(&state, &engine);
   }
   if (out_begins) set_beginnings(transfers);
-  return state.now;
+  return engine.now;
 }
 
 berth_status berth_modelled_seconds(const berth_program *program, const berth_machine *machine,

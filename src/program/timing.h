@@ -37,6 +37,42 @@ typedef struct berth_transfer {
 
 typedef BERTH_VECTOR(berth_transfer) berth_transfers;
 
+/* The two queues, prefetches first, each measured in the seconds that its copies need alone. */
+typedef struct berth_engine {
+  double now, queued[2], served[2];
+} berth_engine;
+
+/* Runs a step, and gives the queues the slow memory's idle time. */
+static inline void berth_engine_run(berth_engine *state, berth_pace pace) {
+  double seconds = pace.idle;
+  state->now += pace.elapsed;
+  if (state->served[0] >= state->queued[0] && state->served[1] >= state->queued[1]) return;
+  double left[2] = {state->queued[0] - state->served[0], state->queued[1] - state->served[1]};
+  int shorter = left[1] < left[0];
+  double first = left[shorter] < seconds / 2 ? left[shorter] : seconds / 2;
+  state->served[shorter] =
+      first < left[shorter] ? state->served[shorter] + first : state->queued[shorter];
+  state->served[!shorter] = seconds - first < left[!shorter]
+                                ? state->served[!shorter] + seconds - first
+                                : state->queued[!shorter];
+}
+
+/* Stalls until each queue is served up to its mark, and clears the marks. */
+static inline void berth_engine_await(berth_engine *state, double *marks) {
+ if (marks[0] == 0 && marks[1] == 0) return;
+  for (int side = 0; side < 2; side++) {
+    double missing = marks[side] - state->served[side],
+           other = state->queued[!side] - state->served[!side];
+    if (missing > 0) {
+      state->now += missing + (other < missing ? other : missing);
+      state->served[!side] =
+          other <= missing ? state->queued[!side] : state->served[!side] + missing;
+      state->served[side] = marks[side];
+    }
+    marks[side] = 0;
+  }
+}
+
 /* A program as the simulator sees it. */
 typedef struct berth_workload {
   berth_timeline timeline;

@@ -91,3 +91,10 @@ void berth_queue_undo(tier_queue *queue) {
   queue->pending = 0;
   settle(queue, first, true);
 }
+
+void berth_queue_remove(tier_queue *queue, int32_t start, int32_t end) {
+  int32_t at = first_after(queue, start - 1);
+  while (queue->copies.at[at].end != end) at++;
+  memmove(queue->copies.at + at, queue->copies.at + at + 1, (size_t)(--queue->copies.count - at) * sizeof(tier_copy));
+  settle(queue, at, true);
+}

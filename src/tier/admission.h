@@ -33,4 +33,7 @@ berth_status berth_queue_add(tier_queue *queue, int32_t start, int32_t end, doub
 void berth_queue_commit(tier_queue *queue);
 void berth_queue_undo(tier_queue *queue);
 
+/* Takes out a committed copy. */
+void berth_queue_remove(tier_queue *queue, int32_t start, int32_t end);
+
 #endif

@@ -180,7 +180,7 @@ static berth_status add_tracks(charter *state, int32_t index) {
                      (alone || !step->callees.count);
       /* A caller that the value comes out of has it as no operand. */
       BERTH_EACH(callee, step->callees) movable &= state->home[callee] != index + 1;
-      BERTH_PUSH(state->arena, chart->visits, (tier_visit){seen.step, {0, 0}, movable});
+      BERTH_PUSH(state->arena, chart->visits, (tier_visit){chart->tracks.count - 1, seen.step, {0, 0}, movable});
       track->visits.count++;
       track->evictable &= after_holder && !step->asynchronous;
     }
@@ -197,7 +197,7 @@ static void find_candidates(tier_chart *chart) {
   for (int32_t index = 0; index < program->groups.count; index++) {
     const berth_group *group = &program->groups.at[index];
     bool *can = &chart->can_live_fast[index];
-    *can = group->space == 0 && group->size > 0 &&
+    *can = group->space == 0 && group->size > 0 && group->size <= chart->goal->memory.capacity &&
            !(group->roles & (BERTH_ROLE_GIVEN | BERTH_ROLE_OUTPUT | BERTH_ROLE_TABLE));
     BERTH_EACH_IN_BUCKET(value, program->group_values, index) {
       *can &= !is_in_flight(program, program->values.at[value].step);

@@ -171,7 +171,7 @@ static berth_status prefetch_visits(greedy *state, int32_t track, int32_t next, 
   while (next < limit) {
     const tier_visit *visit = &chart->visits.at[next];
     tier_stay stay =
-        tier_copied(chart, TIER_PREFETCH, track, (berth_range){next, 1}, visit->step, visit->step);
+        tier_prefetch(chart, track, (berth_range){next, 1});
     bool found = false;
     if (visit->movable && visit->reads.count) BERTH_TRY(prefetch(state, &stay, ready, &found));
     if (found) BERTH_TRY(lengthen(state, &stay, tier_time(chart, visit->step), limit));
@@ -188,7 +188,7 @@ static berth_status decide_track(greedy *state, int32_t index, int64_t address) 
   const tier_track *track = &chart->tracks.at[index];
   int32_t next = track->visits.first, end = next + track->visits.count, ready = track->holder + 1;
   int32_t limit = address == BERTH_NONE ? end : next + track->loose;
-  tier_stay first = tier_copied(chart, TIER_EVICTED, index, (berth_range){next, 0}, ready, ready);
+  tier_stay first = tier_eviction(chart, index, 0);
   first.tied = track->born_tied && address != BERTH_NONE;
   if (first.tied) first.offset = address;
   if (track->evictable && first.tied == track->born_tied) {
@@ -202,9 +202,9 @@ static berth_status decide_track(greedy *state, int32_t index, int64_t address) 
     }
   }
   if (limit < end) {
-    int32_t step = chart->visits.at[limit].step;
+    
     tier_stay back =
-        tier_copied(chart, TIER_PREFETCH, index, (berth_range){limit, end - limit}, step, step);
+        tier_prefetch(chart, index, (berth_range){limit, end - limit});
     bool found;
     back.tied = true;
     back.offset = address;

@@ -17,4 +17,7 @@ void berth_load_add(tier_load *load, berth_span span, int64_t bytes);
 /* The span is not empty. */
 int64_t berth_load_peak(const tier_load *load, berth_span span);
 
+/* The first time from `first` on with at least `bytes`. There must be one. */
+int32_t berth_load_find(const tier_load *load, int32_t first, int64_t bytes);
+
 #endif

@@ -1,48 +1,10 @@
 /* Offsets in the fast memory. */
+
 #include "pack/pack.h"
 #include "tier/stays.h"
 
 /* Packing work for each stay, in the packer's units. */
 enum { PACKING_WORK = 4000 };
-
-static berth_range stretches_of(const tier_plan *plan, berth_span span) {
-  int32_t each = plan->chart->workload.timeline.length / TIER_STRETCHES + 1;
-  return (berth_range){span.lower / each, (span.upper - 1) / each - span.lower / each + 1};
-}
-
-berth_status berth_occupy(tier_plan *plan, int32_t index) {
-  berth_span single;
-  tier_spans spans = berth_spans_of(plan->chart, &plan->stays.at[index], &single);
-  for (int32_t i = 0; i < spans.count; i++) {
-    BERTH_EACH(at, stretches_of(plan, spans.at[i])) {
-      berth_indices *stretch = &plan->stretches[at];
-      if (!stretch->count || stretch->at[stretch->count - 1] != index)
-        BERTH_PUSH(plan->arena, *stretch, index);
-    }
-  }
-  return BERTH_OK;
-}
-
-/* Adds the stays that meet `span` to plan->sorted, each from the first stretch where it does. */
-static berth_status gather(tier_plan *plan, const tier_stay *stay, berth_span span) {
-  BERTH_EACH(at, stretches_of(plan, span)) {
-    plan->work += plan->stretches[at].count;
-    for (int32_t i = 0; i < plan->stretches[at].count; i++) {
-      int32_t index = plan->stretches[at].at[i];
-      const tier_stay *other = &plan->stays.at[index];
-      berth_span single;
-      if (other->dropped || (stay->tied && other->tied && stay->group == other->group)) continue;
-      tier_spans theirs = berth_spans_of(plan->chart, other, &single);
-      for (int32_t k = 0; k < theirs.count; k++) {
-        berth_span both = {berth_max32(span.lower, theirs.at[k].lower),
-                           berth_min32(span.upper, theirs.at[k].upper)};
-        if (both.lower < both.upper && stretches_of(plan, both).first == at)
-          BERTH_PUSH(plan->arena, plan->sorted, (berth_keyed){other->offset, index});
-      }
-    }
-  }
-  return BERTH_OK;
-}
 
 berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *out_offset) {
   berth_span single;
@@ -52,8 +14,14 @@ berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *ou
 berth_status berth_find_room_during(tier_plan *plan, const tier_stay *stay, tier_spans spans,
                                     int64_t *out_offset) {
   const tier_chart *chart = plan->chart;
-  plan->sorted.count = 0;
-  for (int32_t i = 0; i < spans.count; i++) BERTH_TRY(gather(plan, stay, spans.at[i]));
+  plan->sorted.count = plan->found.count = 0;
+  for (int32_t i = 0; i < spans.count; i++) BERTH_TRY(berth_find_stays(plan, spans.at[i]));
+  for (int32_t i = 0; i < plan->found.count; i++) {
+    const tier_stay *other = &plan->stays.at[plan->found.at[i]];
+    if (other->offset != BERTH_NONE && !(stay->tied && other->tied && stay->group == other->group))
+      BERTH_PUSH(plan->arena, plan->sorted, (berth_keyed){other->offset, plan->found.at[i]});
+  }
+  plan->work += 4 * (int64_t)plan->found.count;
   BERTH_TRY(berth_sort(plan->arena, plan->sorted.at, plan->sorted.count));
   int64_t size = tier_size(chart, stay), cursor = 0, tightest = INT64_MAX;
   *out_offset = BERTH_NONE;

@@ -4,6 +4,7 @@
 
 #include "tier/admission.h"
 #include "tier/chart.h"
+#include "tier/roster.h"
 
 typedef enum tier_stay_kind {
   TIER_WHOLE,   /* A group's whole life. */
@@ -30,20 +31,22 @@ typedef struct tier_stay {
 
 typedef BERTH_VECTOR(tier_stay) tier_stays;
 
-enum { TIER_STRETCHES = 256 };
+
 
 typedef struct tier_plan {
   const tier_chart *chart;
   berth_arena *arena;
   tier_stays stays;
-  bool *served;          /* By read: from fast memory. */
+  int32_t *servers; /* By read: 1 + the stay that serves it. */
   berth_demand *demands; /* By time. */
   berth_pace *paces;
   double *awaited;
   berth_transfers transfers;
   BERTH_VECTOR(berth_keyed) sorted;
-  /* The stays that have offsets, listed in each stretch of time that they touch. */
-  berth_indices *stretches;
+  tier_roster roster; /* The stays that are not dropped, from their first time to their last. */
+  berth_indices found;
+  berth_indices changed; /* The times whose pace or copies differ since this was last emptied. */
+  bool *is_changed;
   int64_t work; /* Done so far, in steps and stays visited. */
 } tier_plan;
 
@@ -55,8 +58,13 @@ berth_status berth_reset_stays(tier_plan *plan, const tier_stay *stays, int32_t 
 berth_status berth_add_stay(tier_plan *plan, tier_stay stay);
 void berth_drop_stay(tier_plan *plan, int32_t index);
 
-/* Undoes a drop. */
+/* Undoes a drop. The stay may have been changed meanwhile. */
 void berth_restore_stay(tier_plan *plan, int32_t index);
+
+void berth_forget_changes(tier_plan *plan);
+
+/* Adds to plan->found the stays that hold bytes during `span`. */
+berth_status berth_find_stays(tier_plan *plan, berth_span span);
 
 /* The seconds of steps that a stay would save, leaving its copy aside. Negative if it would serve a
  * read that is served already. */
@@ -73,11 +81,19 @@ typedef struct tier_spans {
 
 tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_span *single);
 
+/* From its first time to its last. */
+berth_span berth_hull_of(const tier_chart *chart, const tier_stay *stay);
+
 static inline bool tier_has_copy(const tier_stay *stay) { return stay->kind >= TIER_EVICTED; }
 
 static inline int64_t tier_size(const tier_chart *chart, const tier_stay *stay) {
   return stay->kind == TIER_WHOLE || stay->tied ? chart->program->groups.at[stay->group].size
                                                 : chart->program->values.at[stay->value].size;
+}
+
+/* Of its copy, over all trips. */
+static inline double tier_copy_time(const tier_chart *chart, const tier_stay *stay) {
+  return tier_has_copy(stay) && !stay->preloaded ? tier_copy_seconds(chart, stay->track) : 0;
 }
 
 static inline tier_stay tier_whole(int32_t group) {
@@ -102,6 +118,18 @@ static inline tier_stay tier_copied(const tier_chart *chart, tier_stay_kind kind
                      .offset = BERTH_NONE};
 }
 
+/* These two are as short as can be: the copy of a prefetch stalls its first visit. */
+static inline tier_stay tier_prefetch(const tier_chart *chart, int32_t track, berth_range visits) {
+  int32_t step = chart->visits.at[visits.first].step;
+  return tier_copied(chart, TIER_PREFETCH, track, visits, step, step);
+}
+
+static inline tier_stay tier_eviction(const tier_chart *chart, int32_t track, int32_t visits) {
+  const tier_track *at = &chart->tracks.at[track];
+  int32_t done = visits ? chart->visits.at[at->visits.first + visits - 1].step : at->holder + 1;
+  return tier_copied(chart, TIER_EVICTED, track, (berth_range){at->visits.first, visits}, at->holder + 1, done);
+}
+
 /* The copies of the stays that are not dropped, in the order in which they are queued. */
 berth_status berth_list_transfers(tier_plan *plan);
 
@@ -111,10 +139,10 @@ berth_status berth_open_queues(tier_plan *plan, tier_queue *out_prefetches,
 
 /* ---- room.c ---- */
 
-/* Lists a stay that has its offset. */
-berth_status berth_occupy(tier_plan *plan, int32_t index);
 
-/* The tightest gap for the stay, or BERTH_NONE. If `stay` has an offset, only that one is tried. */
+
+/* The tightest gap for the stay, or BERTH_NONE. If `stay` has an offset, only that one is tried.
+ * It leaves the stays that are there at the same time in plan->sorted, by their offsets. */
 berth_status berth_find_room(tier_plan *plan, const tier_stay *stay, int64_t *out_offset);
 
 /* The same, as if it held its bytes during `spans`. */
@@ -122,7 +150,7 @@ berth_status berth_find_room_during(tier_plan *plan, const tier_stay *stay, tier
                                     int64_t *out_offset);
 
 /* Gives every stay a new offset, which may lie above the capacity; those that are required or
- * preloaded and have one keep it. It does not list them: reset the plan afterwards. */
+ * preloaded and have one keep it. */
 berth_status berth_pack_stays(tier_plan *plan, berth_heap_algorithm algorithm, int64_t *out_height);
 
 /* ---- edits.c ---- */
