@@ -2,11 +2,16 @@
  * up to a use is served without a copy if it can be, by a prefetch if not, and otherwise from slow
  * memory. Offsets are fixed as they arrive. */
 #include "tier/admission.h"
+#include "tier/heights.h"
 #include "tier/picker.h"
 #include "tier/priority.h"
 #include "tier/stays.h"
 
 enum { MAX_REPACKS = 16, LAST_RETRY = 1, MAX_LOOP_DEPTH = 8 };
+
+/* Looking for a gap visits every buffer that is live at the time. Past this much work, which only
+ * thousands of buffers live at once can take, each goes on top of the others instead. */
+enum { GAP_WORK = 150000000, GAP_WORK_PER_STEP = 1000 };
 
 typedef struct greedy {
   tier_plan *plan;
@@ -15,6 +20,7 @@ typedef struct greedy {
   tier_picker picker;
   tier_queue prefetches, evictions;
   int32_t first_pending; /* Of the stays. */
+  tier_heights heights;  /* Once gaps are no longer looked for. */
   int retry;
   bool lacked_room, failed;
   BERTH_VECTOR(berth_span) bound; /* When the group being decided must be at its address. */
@@ -30,10 +36,47 @@ static double demand_of(const greedy *state, tier_wish wish) {
                                                                  : wish.copy_seconds * wish.weight;
 }
 
+static int64_t offset_on_top(const greedy *state, const tier_stay *stay, tier_spans spans) {
+  const tier_chart *chart = state->chart;
+  int64_t top = 0;
+  for (int32_t i = 0; i < spans.count; i++)
+    top = berth_max(top, berth_heights_most(&state->heights, spans.at[i]));
+  top = berth_align_up(top, chart->program->groups.at[stay->group].alignment);
+  return top + tier_size(chart, stay) <= chart->capacity ? top : BERTH_NONE;
+}
+
+static void raise_heights(greedy *state, const tier_stay *stay) {
+  berth_span single;
+  tier_spans spans = berth_spans_of(state->chart, stay, &single);
+  for (int32_t i = 0; i < spans.count && state->heights.length && !stay->dropped; i++)
+    berth_heights_raise(&state->heights, spans.at[i], stay->offset + tier_size(state->chart, stay));
+}
+
+static berth_status add_stay(greedy *state, tier_stay stay) {
+  raise_heights(state, &stay);
+  return berth_add_stay(state->plan, stay);
+}
+
+static berth_status watch_work(greedy *state) {
+  int32_t length = state->chart->workload.timeline.length;
+  if (state->heights.length || state->plan->work < GAP_WORK + GAP_WORK_PER_STEP * (int64_t)length)
+    return BERTH_OK;
+  BERTH_TRY(berth_heights_init(&state->heights, length, state->plan->arena));
+  for (int32_t i = 0; i < state->plan->stays.count; i++)
+    raise_heights(state, &state->plan->stays.at[i]);
+  return BERTH_OK;
+}
+
 /* Sets *out_found and the stay's offset, or checks the offset that it has. */
 static berth_status find_room(greedy *state, tier_stay *stay, bool *out_found) {
-  int64_t offset;
-  BERTH_TRY(berth_find_room(state->plan, stay, &offset));
+  int64_t offset = BERTH_NONE;
+  berth_span single;
+  BERTH_TRY(watch_work(state));
+  if (!state->heights.length) {
+    BERTH_TRY(berth_find_room(state->plan, stay, &offset));
+  } else if (!stay->tied) {
+    offset = offset_on_top(state, stay, berth_spans_of(state->chart, stay, &single));
+  }
   *out_found = offset != BERTH_NONE;
   if (*out_found) stay->offset = offset;
   state->lacked_room |= !*out_found;
@@ -129,7 +172,7 @@ static berth_status evict(greedy *state, tier_stay *stay) {
   state->failed = !found || !berth_queue_admits(&state->evictions, start, end, demand);
   if (state->failed) return BERTH_OK;
   BERTH_TRY(berth_queue_add(&state->evictions, start, end, demand));
-  return berth_add_stay(state->plan, *stay);
+  return add_stay(state, *stay);
 }
 
 /* `ready` is the first step that a start may go before. */
@@ -170,12 +213,11 @@ static berth_status prefetch_visits(greedy *state, int32_t track, int32_t next, 
   const tier_chart *chart = state->chart;
   while (next < limit) {
     const tier_visit *visit = &chart->visits.at[next];
-    tier_stay stay =
-        tier_prefetch(chart, track, (berth_range){next, 1});
+    tier_stay stay = tier_prefetch(chart, track, (berth_range){next, 1});
     bool found = false;
     if (visit->movable && visit->reads.count) BERTH_TRY(prefetch(state, &stay, ready, &found));
     if (found) BERTH_TRY(lengthen(state, &stay, tier_time(chart, visit->step), limit));
-    if (found) BERTH_TRY(berth_add_stay(state->plan, stay));
+    if (found) BERTH_TRY(add_stay(state, stay));
     next += stay.visits.count;
   }
   return BERTH_OK;
@@ -202,9 +244,7 @@ static berth_status decide_track(greedy *state, int32_t index, int64_t address) 
     }
   }
   if (limit < end) {
-    
-    tier_stay back =
-        tier_prefetch(chart, index, (berth_range){limit, end - limit});
+    tier_stay back = tier_prefetch(chart, index, (berth_range){limit, end - limit});
     bool found;
     back.tied = true;
     back.offset = address;
@@ -215,7 +255,7 @@ static berth_status decide_track(greedy *state, int32_t index, int64_t address) 
     BERTH_TRY(prefetch(state, &back, berth_max32(ready, vacated), &found));
     state->failed = !found;
     if (!found) return BERTH_OK;
-    BERTH_TRY(berth_add_stay(state->plan, back));
+    BERTH_TRY(add_stay(state, back));
   }
   return prefetch_visits(state, index, next, limit, ready);
 }
@@ -287,7 +327,7 @@ static berth_status decide_around(greedy *state, int32_t group, int64_t address)
     tier_stay stay = kept(chart, value, address);
     bool stays = !way_out(chart, value);
     if (!stays && may_wait_throughout(state, value)) BERTH_TRY(find_room(state, &stay, &stays));
-    BERTH_TRY(stays ? berth_add_stay(state->plan, stay)
+    BERTH_TRY(stays ? add_stay(state, stay)
                     : decide_track(state, chart->tracks_of[value].first, address));
     if (state->failed) break;
   }
@@ -316,8 +356,8 @@ static berth_status decide_group(greedy *state, int32_t group) {
   bool wanted = chart->can_live_fast[group] && read,
        several = berth_group_size(chart->program, group) > 1;
   if (wanted && (waits || several)) BERTH_TRY(find_room(state, &whole, &found));
-  if (found && waits) return berth_add_stay(state->plan, whole);
-  if (wanted && several && !idle) {
+  if (found && waits) return add_stay(state, whole);
+  if (wanted && several && !idle && !state->heights.length) {
     if (!found) BERTH_TRY(find_address(state, group, &whole.offset));
     if (whole.offset != BERTH_NONE) {
       BERTH_TRY(decide_around(state, group, whole.offset));
@@ -389,7 +429,7 @@ berth_status berth_tier_greedily(tier_plan *plan) {
   for (int32_t i = 0; i < count; i++) {
     for (state.retry = 0; state.retry <= LAST_RETRY; state.retry++) {
       BERTH_TRY(decide_group(&state, groups[i].item));
-      if (state.lacked_room && repacks && state.retry == 0) {
+      if (state.lacked_room && repacks && state.retry == 0 && !state.heights.length) {
         repacks--;
         undo(&state);
         BERTH_TRY(repack(plan));
