@@ -5,15 +5,20 @@
 #ifndef BERTH_TIER_ADMISSION_H
 #define BERTH_TIER_ADMISSION_H
 
-#include "base/arena.h"
 #include "base/numbers.h"
+#include "base/tree.h"
 
 typedef struct tier_copy {
   int32_t start, end;
-  double demand;
+ int32_t serial; /* Ascends among those with one start. */
+ int32_t previous, next; /* By start, and then oldest first. */
+ double demand;
   double finish; /* How much of the steps' resource has passed when it is through. */
   bool pending;  /* It belongs to the buffer being decided. */
 } tier_copy;
+
+/* A reach that keeps a test's work bounded, and that only copies in flight by the hundred exceed. */
+enum { TIER_REACH = 512 };
 
 typedef struct tier_queue {
   berth_arena *arena;
@@ -21,12 +26,17 @@ typedef struct tier_queue {
   bool ordered;  /* Apply the ordering test. */
   const double
       *resource; /* By step: the resource of all before it. NULL turns the bandwidth model off. */
-  BERTH_VECTOR(tier_copy) copies; /* By start, and then oldest first. */
-  int32_t pending, pending_from;  /* How many are pending, and the earliest start among them. */
+  int32_t reach; /* A copy is refused if deciding takes a look at this many others; 0 for no limit. */
+  int64_t work;  /* Copies looked at so far. */
+  BERTH_VECTOR(tier_copy) copies;
+  int32_t first, vacant; /* 1 + the head of the list, and of the unused entries. */
+  berth_trees trees;
+  int32_t root;
+  berth_indices pending;
   int32_t longest;                /* No copy is longer. */
 } tier_queue;
 
-bool berth_queue_admits(const tier_queue *queue, int32_t start, int32_t end, double demand);
+bool berth_queue_admits(tier_queue *queue, int32_t start, int32_t end, double demand);
 
 /* The copy is pending until it is committed or undone. */
 berth_status berth_queue_add(tier_queue *queue, int32_t start, int32_t end, double demand);
@@ -35,5 +45,7 @@ void berth_queue_undo(tier_queue *queue);
 
 /* Takes out a committed copy. */
 void berth_queue_remove(tier_queue *queue, int32_t start, int32_t end);
+
+void berth_queue_release(tier_queue *queue);
 
 #endif

@@ -174,8 +174,9 @@ berth_status berth_draft_reset(tier_draft *draft, const tier_stay *stays, int32_
   berth_ledger_clear(&draft->ledger);
   memset(draft->homes, 0, (size_t)draft->chart->program->values.count * sizeof *draft->homes);
   draft->vacant.count = draft->deeds.count = 0;
-  for (int side = 0; side < 2; side++) berth_arena_free(plan->arena, draft->queues[side].copies.at);
+  for (int side = 0; side < 2; side++) berth_queue_release(&draft->queues[side]);
   BERTH_TRY(berth_open_queues(plan, &draft->queues[0], &draft->queues[1]));
+ draft->queues[0].reach = draft->queues[1].reach = TIER_REACH;
   BERTH_RESERVE(plan->arena, draft->followers, count);
   for (int32_t index = 0; index < count; index++) {
     tier_stay stay = stays[index];
@@ -196,12 +197,16 @@ berth_status berth_draft_reset(tier_draft *draft, const tier_stay *stays, int32_
 berth_status berth_draft_add(tier_draft *draft, tier_stay stay, int32_t *out_index) {
   const tier_chart *chart = draft->chart;
   tier_plan *plan = draft->plan;
-  const tier_queue *queue = queue_of(draft, &stay);
+  tier_queue *queue = queue_of(draft, &stay);
   *out_index = BERTH_NONE;
   if (stay.kind == TIER_PREFETCH && stay.start < berth_earliest_start(draft, stay.track)) return BERTH_OK;
   if (stay.kind == TIER_EVICTED && stay.done > berth_latest_done(draft, &stay)) return BERTH_OK;
-  if (queue) plan->work += 16 + queue->copies.count / 16;
-  if (queue && !berth_queue_admits(queue, tier_entry(chart, stay.start) - 1, tier_entry(chart, stay.done), 0)) return BERTH_OK;
+if (queue) {
+    bool admitted = berth_queue_admits(queue, tier_entry(chart, stay.start) - 1, tier_entry(chart, stay.done), 0);
+    plan->work += 32 + queue->work;
+    queue->work = 0;
+    if (!admitted) return BERTH_OK;
+  }
   stay.dropped = true;
   stay.offset = stay.follows = BERTH_NONE;
   int32_t index = *out_index = draft->vacant.count ? draft->vacant.at[--draft->vacant.count] : plan->stays.count;

@@ -9,9 +9,10 @@
 
 enum { MAX_REPACKS = 16, LAST_RETRY = 1, MAX_LOOP_DEPTH = 8 };
 
-/* Looking for a gap visits every buffer that is live at the time. Past this much work, which only
- * thousands of buffers live at once can take, each goes on top of the others instead. */
-enum { GAP_WORK = 150000000, GAP_WORK_PER_STEP = 1000 };
+/* XLA's method looks at every buffer that is live at the time, and may try every start for a copy.
+ * Past this much work, which takes thousands of buffers live at once, it hurries: a buffer goes on
+ * top of the others, and a prefetch tries only the first few starts. */
+enum { CAREFUL_WORK = 150000000, CAREFUL_WORK_PER_STEP = 1000, HURRIED_OFFERS = 16 };
 
 typedef struct greedy {
   tier_plan *plan;
@@ -20,7 +21,8 @@ typedef struct greedy {
   tier_picker picker;
   tier_queue prefetches, evictions;
   int32_t first_pending; /* Of the stays. */
-  tier_heights heights;  /* Once gaps are no longer looked for. */
+  bool hurried;
+ tier_heights heights; /* Kept once it is. */
   int retry;
   bool lacked_room, failed;
   BERTH_VECTOR(berth_span) bound; /* When the group being decided must be at its address. */
@@ -48,7 +50,7 @@ static int64_t offset_on_top(const greedy *state, const tier_stay *stay, tier_sp
 static void raise_heights(greedy *state, const tier_stay *stay) {
   berth_span single;
   tier_spans spans = berth_spans_of(state->chart, stay, &single);
-  for (int32_t i = 0; i < spans.count && state->heights.length && !stay->dropped; i++)
+  for (int32_t i = 0; i < spans.count && state->hurried && !stay->dropped; i++)
     berth_heights_raise(&state->heights, spans.at[i], stay->offset + tier_size(state->chart, stay));
 }
 
@@ -59,9 +61,11 @@ static berth_status add_stay(greedy *state, tier_stay stay) {
 
 static berth_status watch_work(greedy *state) {
   int32_t length = state->chart->workload.timeline.length;
-  if (state->heights.length || state->plan->work < GAP_WORK + GAP_WORK_PER_STEP * (int64_t)length)
+  if (state->hurried || state->plan->work + state->prefetches.work + state->evictions.work < CAREFUL_WORK + CAREFUL_WORK_PER_STEP * (int64_t)length)
     return BERTH_OK;
-  BERTH_TRY(berth_heights_init(&state->heights, length, state->plan->arena));
+  state->hurried = true;
+ state->prefetches.reach = state->evictions.reach = TIER_REACH;
+ BERTH_TRY(berth_heights_init(&state->heights, length, state->plan->arena));
   for (int32_t i = 0; i < state->plan->stays.count; i++)
     raise_heights(state, &state->plan->stays.at[i]);
   return BERTH_OK;
@@ -72,7 +76,7 @@ static berth_status find_room(greedy *state, tier_stay *stay, bool *out_found) {
   int64_t offset = BERTH_NONE;
   berth_span single;
   BERTH_TRY(watch_work(state));
-  if (!state->heights.length) {
+  if (!state->hurried) {
     BERTH_TRY(berth_find_room(state->plan, stay, &offset));
   } else if (!stay->tied) {
     offset = offset_on_top(state, stay, berth_spans_of(state->chart, stay, &single));
@@ -188,7 +192,9 @@ static berth_status prefetch(greedy *state, tier_stay *stay, int32_t ready, bool
   wish.saving =
       trips > 0 && !chart->program->steps.at[visit->step].callees.count ? saving / trips : 0;
   tier_offers offers = berth_picker_offers(&state->picker, wish, tier_entry(chart, ready) - 1, end);
-  while (!*out_found && berth_next_offer(&offers, &start)) {
+  BERTH_TRY(watch_work(state));
+ for (int32_t left = state->hurried ? HURRIED_OFFERS : INT32_MAX; left && berth_next_offer(&offers, &start); left--) {
+ state->plan->work++;
     if (start <= crowded ||
         chart->program->steps.at[chart->workload.timeline.step[start]].region != region)
       continue;
@@ -357,7 +363,7 @@ static berth_status decide_group(greedy *state, int32_t group) {
        several = berth_group_size(chart->program, group) > 1;
   if (wanted && (waits || several)) BERTH_TRY(find_room(state, &whole, &found));
   if (found && waits) return add_stay(state, whole);
-  if (wanted && several && !idle && !state->heights.length) {
+  if (wanted && several && !idle && !state->hurried) {
     if (!found) BERTH_TRY(find_address(state, group, &whole.offset));
     if (whole.offset != BERTH_NONE) {
       BERTH_TRY(decide_around(state, group, whole.offset));
@@ -429,7 +435,7 @@ berth_status berth_tier_greedily(tier_plan *plan) {
   for (int32_t i = 0; i < count; i++) {
     for (state.retry = 0; state.retry <= LAST_RETRY; state.retry++) {
       BERTH_TRY(decide_group(&state, groups[i].item));
-      if (state.lacked_room && repacks && state.retry == 0 && !state.heights.length) {
+      if (state.lacked_room && repacks && state.retry == 0 && !state.hurried) {
         repacks--;
         undo(&state);
         BERTH_TRY(repack(plan));
