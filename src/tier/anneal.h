@@ -18,7 +18,7 @@ typedef struct tier_annealer {
 berth_status berth_annealer_init(tier_annealer *annealer, tier_draft *draft);
 
 /* Adds as much of a stay that was dropped as has room and saves time. */
-berth_status berth_offer_again(tier_annealer *annealer, const tier_stay *stay);
+berth_status berth_offer_again(tier_annealer *state, const tier_stay *stay);
 
 /* Cools from `heat` to nothing, in so much of the plan's work. A move may lose up to `heat` times
  * the time of one copy of its value. */

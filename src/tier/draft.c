@@ -5,7 +5,11 @@ static int32_t read_at(const tier_chart *chart, int32_t value, int32_t time) {
   int32_t low = chart->reads_of[value].first, end = low + chart->reads_of[value].count;
   for (int32_t high = end; low < high;) {
     int32_t middle = low + (high - low) / 2;
-    if (chart->reads.at[middle].time < time) { low = middle + 1; } else { high = middle; }
+    if (chart->reads.at[middle].time < time) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
   return low < end && chart->reads.at[low].time == time ? low : BERTH_NONE;
 }
@@ -23,16 +27,23 @@ static berth_status find_handovers(tier_draft *draft) {
     if (read == BERTH_NONE) continue;
     int32_t group = program->values.at[reuse->input].group;
     bool ends = berth_dies_at(&chart->liveness, reuse->input, time) &&
-        (berth_group_size(program, group) == 1 || !tier_yields_group(program, &program->steps.at[output->step], group));
+                (berth_group_size(program, group) == 1 ||
+                 !tier_yields_group(program, &program->steps.at[output->step], group));
     BERTH_PUSH(arena, draft->handovers, (tier_handover){read, reuse->output, ends});
   }
-  BERTH_TRY(berth_bucket(arena, &draft->handovers.at->read, sizeof(tier_handover), draft->handovers.count, chart->reads.count, &draft->by_read));
-  return berth_bucket(arena, &draft->handovers.at->output, sizeof(tier_handover), draft->handovers.count, program->values.count, &draft->by_output);
+  BERTH_TRY(berth_bucket(arena, &draft->handovers.at->read, sizeof(tier_handover),
+                         draft->handovers.count, chart->reads.count, &draft->by_read));
+  return berth_bucket(arena, &draft->handovers.at->output, sizeof(tier_handover),
+                      draft->handovers.count, program->values.count, &draft->by_output);
 }
 
 berth_status berth_draft_init(tier_draft *draft, tier_plan *plan) {
   const tier_chart *chart = plan->chart;
-  *draft = (tier_draft){.plan = plan, .chart = chart, .fixed = plan->stays.count,
+  *draft = (tier_draft){
+      .plan = plan,
+      .chart = chart,
+      .volume = chart->capacity,
+      .fixed = plan->stays.count,
       .limited = chart->goal->memory.limit_copies || chart->goal->memory.ordered_copies};
   BERTH_ALLOC(plan->arena, draft->homes, chart->program->values.count);
   BERTH_TRY(berth_load_init(&draft->load, chart->workload.timeline.length, plan->arena));
@@ -47,7 +58,8 @@ static berth_span hull_of(const tier_draft *draft, int32_t index) {
 static void move_load(tier_draft *draft, const tier_stay *stay, int sign) {
   berth_span single;
   tier_spans spans = berth_spans_of(draft->chart, stay, &single);
-  for (int32_t i = 0; i < spans.count; i++) berth_load_add(&draft->load, spans.at[i], sign * tier_padded_size(draft->chart, stay));
+  for (int32_t i = 0; i < spans.count; i++)
+    berth_load_add(&draft->load, spans.at[i], sign * tier_padded_size(draft->chart, stay));
   draft->plan->work += 16 * (int64_t)spans.count;
 }
 
@@ -57,7 +69,8 @@ static void set_link(tier_draft *draft, int32_t later, int32_t earlier, bool lin
   int32_t time = hull_of(draft, later).lower;
   stay->follows = linked ? earlier : BERTH_NONE;
   draft->followers.at[earlier] = linked ? later : BERTH_NONE;
-  berth_load_add(&draft->load, (berth_span){time, time + 1}, (linked ? -1 : 1) * tier_padded_size(draft->chart, stay));
+  berth_load_add(&draft->load, (berth_span){time, time + 1},
+                 (linked ? -1 : 1) * tier_padded_size(draft->chart, stay));
   draft->plan->work += 16;
 }
 
@@ -74,16 +87,19 @@ berth_status berth_find_rivals(tier_draft *draft, const tier_stay *stay, bool *o
   draft->rivals.count = 0;
   if (stay->kind == TIER_EVICTED) BERTH_TRY(add_rival(draft, draft->homes[stay->value]));
   BERTH_EACH(visit, stay->visits) {
-    BERTH_EACH(read, chart->visits.at[visit].reads) BERTH_TRY(add_rival(draft, draft->plan->servers[read]));
+    BERTH_EACH(read, chart->visits.at[visit].reads)
+    BERTH_TRY(add_rival(draft, draft->plan->servers[read]));
   }
   if (stay->kind == TIER_WHOLE) {
     BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group) {
       BERTH_TRY(add_rival(draft, draft->homes[value]));
-      BERTH_EACH(read, chart->reads_of[value]) BERTH_TRY(add_rival(draft, draft->plan->servers[read]));
+      BERTH_EACH(read, chart->reads_of[value])
+      BERTH_TRY(add_rival(draft, draft->plan->servers[read]));
     }
   }
   *out_possible = true;
-  for (int32_t i = 0; i < draft->rivals.count; i++) *out_possible &= draft->rivals.at[i] >= draft->fixed;
+  for (int32_t i = 0; i < draft->rivals.count; i++)
+    *out_possible &= draft->rivals.at[i] >= draft->fixed;
   return BERTH_OK;
 }
 
@@ -119,13 +135,15 @@ static berth_status note(tier_draft *draft, tier_deed_kind kind, int32_t stay, i
 static berth_status try_link(tier_draft *draft, const tier_handover *handover) {
   const tier_chart *chart = draft->chart;
   const tier_stay *stays = draft->plan->stays.at;
-  int32_t earlier = draft->plan->servers[handover->read] - 1, later = draft->homes[handover->output] - 1,
-          time = chart->reads.at[handover->read].time;
+  int32_t earlier = draft->plan->servers[handover->read] - 1,
+          later = draft->homes[handover->output] - 1, time = chart->reads.at[handover->read].time;
   draft->plan->work += 2;
-  if (earlier < draft->fixed || later < draft->fixed || draft->followers.at[earlier] != BERTH_NONE ||
-      stays[later].follows != BERTH_NONE || hull_of(draft, earlier).upper != time + 1 || hull_of(draft, later).lower != time ||
+  if (earlier < draft->fixed || later < draft->fixed ||
+      draft->followers.at[earlier] != BERTH_NONE || stays[later].follows != BERTH_NONE ||
+      hull_of(draft, earlier).upper != time + 1 || hull_of(draft, later).lower != time ||
       tier_size(chart, &stays[earlier]) != tier_size(chart, &stays[later]) ||
-      !(tier_has_copy(&stays[earlier]) ? tier_entry(chart, stays[earlier].done) <= time : handover->ends_value))
+      !(tier_has_copy(&stays[earlier]) ? tier_entry(chart, stays[earlier].done) <= time
+                                       : handover->ends_value))
     return BERTH_OK;
   set_link(draft, later, earlier, true);
   return note(draft, TIER_LINKED, later, earlier);
@@ -134,10 +152,12 @@ static berth_status try_link(tier_draft *draft, const tier_handover *handover) {
 static berth_status link_value(tier_draft *draft, int32_t index, int32_t value) {
   int32_t last = read_at(draft->chart, value, hull_of(draft, index).upper - 1);
   if (draft->homes[value] == index + 1) {
-    BERTH_EACH_IN_BUCKET(at, draft->by_output, value) BERTH_TRY(try_link(draft, &draft->handovers.at[at]));
+    BERTH_EACH_IN_BUCKET(at, draft->by_output, value)
+    BERTH_TRY(try_link(draft, &draft->handovers.at[at]));
   }
   if (last == BERTH_NONE) return BERTH_OK;
-  BERTH_EACH_IN_BUCKET(at, draft->by_read, last) BERTH_TRY(try_link(draft, &draft->handovers.at[at]));
+  BERTH_EACH_IN_BUCKET(at, draft->by_read, last)
+  BERTH_TRY(try_link(draft, &draft->handovers.at[at]));
   return BERTH_OK;
 }
 
@@ -153,7 +173,8 @@ static berth_status set_present(tier_draft *draft, int32_t index, bool present) 
   move_load(draft, stay, present ? 1 : -1);
   if (stay->kind == TIER_EVICTED) draft->homes[stay->value] = present ? index + 1 : 0;
   if (stay->kind == TIER_WHOLE) {
-    BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group) draft->homes[value] = present ? index + 1 : 0;
+    BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay->group)
+    draft->homes[value] = present ? index + 1 : 0;
     return BERTH_OK;
   }
   int32_t start = tier_entry(chart, stay->start) - 1, end = tier_entry(chart, stay->done);
@@ -176,7 +197,7 @@ berth_status berth_draft_reset(tier_draft *draft, const tier_stay *stays, int32_
   draft->vacant.count = draft->deeds.count = 0;
   for (int side = 0; side < 2; side++) berth_queue_release(&draft->queues[side]);
   BERTH_TRY(berth_open_queues(plan, &draft->queues[0], &draft->queues[1]));
- draft->queues[0].reach = draft->queues[1].reach = TIER_REACH;
+  draft->queues[0].reach = draft->queues[1].reach = TIER_REACH;
   BERTH_RESERVE(plan->arena, draft->followers, count);
   for (int32_t index = 0; index < count; index++) {
     tier_stay stay = stays[index];
@@ -199,17 +220,20 @@ berth_status berth_draft_add(tier_draft *draft, tier_stay stay, int32_t *out_ind
   tier_plan *plan = draft->plan;
   tier_queue *queue = queue_of(draft, &stay);
   *out_index = BERTH_NONE;
-  if (stay.kind == TIER_PREFETCH && stay.start < berth_earliest_start(draft, stay.track)) return BERTH_OK;
+  if (stay.kind == TIER_PREFETCH && stay.start < berth_earliest_start(draft, stay.track))
+    return BERTH_OK;
   if (stay.kind == TIER_EVICTED && stay.done > berth_latest_done(draft, &stay)) return BERTH_OK;
-if (queue) {
-    bool admitted = berth_queue_admits(queue, tier_entry(chart, stay.start) - 1, tier_entry(chart, stay.done), 0);
+  if (queue) {
+    bool admitted = berth_queue_admits(queue, tier_entry(chart, stay.start) - 1,
+                                       tier_entry(chart, stay.done), 0);
     plan->work += 32 + queue->work;
     queue->work = 0;
     if (!admitted) return BERTH_OK;
   }
   stay.dropped = true;
   stay.offset = stay.follows = BERTH_NONE;
-  int32_t index = *out_index = draft->vacant.count ? draft->vacant.at[--draft->vacant.count] : plan->stays.count;
+  int32_t index = *out_index =
+      draft->vacant.count ? draft->vacant.at[--draft->vacant.count] : plan->stays.count;
   if (index == plan->stays.count) BERTH_TRY(berth_add_stay(plan, stay));
   BERTH_RESERVE(plan->arena, draft->followers, plan->stays.count);
   plan->stays.at[index] = stay;
@@ -217,7 +241,8 @@ if (queue) {
   BERTH_TRY(set_present(draft, index, true));
   BERTH_TRY(note(draft, TIER_ADDED, index, BERTH_NONE));
   if (stay.kind != TIER_WHOLE) return link_value(draft, index, stay.value);
-  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay.group) BERTH_TRY(link_value(draft, index, value));
+  BERTH_EACH_IN_BUCKET(value, chart->program->group_values, stay.group)
+  BERTH_TRY(link_value(draft, index, value));
   return BERTH_OK;
 }
 
@@ -231,7 +256,8 @@ berth_status berth_draft_unlink(tier_draft *draft, int32_t index) {
 berth_status berth_draft_drop(tier_draft *draft, int32_t index) {
   if (draft->plan->stays.at[index].dropped) return BERTH_OK;
   BERTH_TRY(berth_draft_unlink(draft, index));
-  if (draft->followers.at[index] != BERTH_NONE) BERTH_TRY(berth_draft_unlink(draft, draft->followers.at[index]));
+  if (draft->followers.at[index] != BERTH_NONE)
+    BERTH_TRY(berth_draft_unlink(draft, draft->followers.at[index]));
   BERTH_TRY(set_present(draft, index, false));
   return note(draft, TIER_DROPPED, index, BERTH_NONE);
 }
@@ -239,7 +265,8 @@ berth_status berth_draft_drop(tier_draft *draft, int32_t index) {
 /* The last stay in memory needs no padding. */
 int32_t berth_crowded_time(tier_draft *draft, int32_t index) {
   const tier_stay *stay = &draft->plan->stays.at[index];
-  int64_t most = draft->volume + tier_padded_size(draft->chart, stay) - tier_size(draft->chart, stay);
+  int64_t most =
+      draft->volume + tier_padded_size(draft->chart, stay) - tier_size(draft->chart, stay);
   berth_span single;
   tier_spans spans = berth_spans_of(draft->chart, stay, &single);
   for (int32_t i = 0; i < spans.count; i++) {
@@ -260,7 +287,9 @@ berth_status berth_draft_fit(tier_draft *draft, tier_stay stay, bool *out_taken)
   berth_span single;
   tier_spans spans = berth_spans_of(draft->chart, &stay, &single);
   /* Only at its two ends can it share bytes. */
-  *out_taken = spans.count && berth_has_volume(draft, tier_size(draft->chart, &stay), (berth_span){spans.at[0].lower + 1, spans.at[0].upper - 1});
+  *out_taken =
+      spans.count && berth_has_volume(draft, tier_size(draft->chart, &stay),
+                                      (berth_span){spans.at[0].lower + 1, spans.at[0].upper - 1});
   if (!*out_taken) return BERTH_OK;
   int32_t index;
   BERTH_TRY(berth_draft_add(draft, stay, &index));
@@ -274,7 +303,9 @@ void berth_stretch(tier_draft *draft, tier_stay *stay, int32_t step) {
   int32_t way = stay->kind == TIER_PREFETCH ? -1 : 1, *near = way < 0 ? &stay->start : &stay->done;
   for (int32_t middle = step; *near != step; middle = *near + (step - *near + way) / 2) {
     int32_t time = tier_entry(draft->chart, middle);
-    if (berth_has_volume(draft, tier_size(draft->chart, stay), way < 0 ? (berth_span){time, hull.lower} : (berth_span){hull.upper, time})) {
+    if (berth_has_volume(
+            draft, tier_size(draft->chart, stay),
+            way < 0 ? (berth_span){time, hull.lower} : (berth_span){hull.upper, time})) {
       *near = middle;
     } else {
       step = middle - way;
@@ -300,7 +331,8 @@ berth_status berth_draft_rewind(tier_draft *draft, tier_mark mark) {
 
 berth_status berth_draft_commit(tier_draft *draft) {
   for (int32_t i = 0; i < draft->deeds.count; i++) {
-    if (draft->deeds.at[i].kind == TIER_DROPPED) BERTH_PUSH(draft->plan->arena, draft->vacant, draft->deeds.at[i].stay);
+    if (draft->deeds.at[i].kind == TIER_DROPPED)
+      BERTH_PUSH(draft->plan->arena, draft->vacant, draft->deeds.at[i].stay);
   }
   draft->deeds.count = draft->ledger.journal.count = 0;
   return BERTH_OK;

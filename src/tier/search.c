@@ -4,7 +4,7 @@
 #include "tier/fill.h"
 
 /* At effort 1, in the plan's units of work. */
-enum { MOST_WORK = 100000000, WORK_PER_OPTION = 8000 };
+enum { MOST_WORK = 100000000, WORK_PER_OPTION = 8000, TIDYING_PER_OPTION = 200 };
 
 typedef struct searcher {
   tier_plan *plan;
@@ -14,6 +14,7 @@ typedef struct searcher {
   tier_stays best, lost;
   double best_seconds;
   int64_t round, most; /* Work: of one round of annealing, and of all. */
+  int64_t tidying;     /* Work of a pass over the stays. */
   int64_t patience;    /* So many rounds may gain nothing. */
 } searcher;
 
@@ -83,12 +84,28 @@ static berth_status place(searcher *state) {
     BERTH_TRY(berth_draft_drop(&state->draft, i));
   }
   BERTH_TRY(berth_ledger_update(&state->draft.ledger));
-  int64_t until = plan->work + berth_max(state->most / 4, MOST_WORK / 16);
+  int64_t until = plan->work + state->tidying;
   for (int32_t i = 0; i < state->lost.count && plan->work < until; i++) {
     BERTH_TRY(berth_offer_again(&state->annealer, &state->lost.at[i]));
     BERTH_TRY(berth_draft_commit(&state->draft));
   }
   return berth_draft_commit(&state->draft);
+}
+
+/* Drops each copy without which the plan is no slower. */
+static berth_status prune(searcher *state) {
+  tier_draft *draft = &state->draft;
+  int64_t until = state->plan->work + state->tidying;
+  for (int32_t i = draft->fixed; i < state->plan->stays.count && state->plan->work < until; i++) {
+    tier_mark mark = tier_mark_of(draft);
+    double before = draft->ledger.seconds;
+    if (!tier_has_copy(&state->plan->stays.at[i])) continue;
+    BERTH_TRY(berth_draft_drop(draft, i));
+    BERTH_TRY(berth_ledger_update(&draft->ledger));
+    BERTH_TRY(draft->ledger.seconds <= before * (1 + 1e-12) ? berth_draft_commit(draft)
+                                                            : berth_draft_rewind(draft, mark));
+  }
+  return BERTH_OK;
 }
 
 berth_status berth_tier_by_search(tier_plan *plan) {
@@ -103,10 +120,12 @@ berth_status berth_tier_by_search(tier_plan *plan) {
   /* A tiny program has few plans to choose from. */
   state.round = scales[level] * options * berth_min(WORK_PER_OPTION, 40 * options);
   state.most = scales[level] * MOST_WORK;
+  state.tidying = state.most / 8 + TIDYING_PER_OPTION * options;
   state.patience = 3 + level;
-  state.draft.volume = plan->chart->capacity;
+
   BERTH_TRY(fill_best(&state));
   BERTH_TRY(anneal(&state, state.most));
   BERTH_TRY(place(&state));
-  return state.lost.count ? anneal(&state, state.most / 2) : BERTH_OK;
+  if (state.lost.count) BERTH_TRY(anneal(&state, state.most / 2));
+  return prune(&state);
 }

@@ -1,8 +1,12 @@
 /* The parts of XLA's memory space assignment. Numbered tests are behaviours that XLA's own tests
  * establish. */
-#include "support.h"
+#include <stdio.h>
+
+#include "lowered.h"
 #include "tier/admission.h"
-#include "tier/load.h"
+#include "tier/anneal.h"
+#include "tier/fill.h"
+#include "tier/heights.h"
 #include "tier/picker.h"
 
 static bool commit(tier_queue *queue, int32_t start, int32_t end, double demand) {
@@ -104,10 +108,122 @@ static void the_load_tree_agrees_with_an_array(void **state) {
         plain[at] += bytes;
       }
       assert_int_equal(berth_load_peak(&load, span), peak);
+      int32_t fullest = span.lower;
+      while (plain[fullest] - bytes < peak) fullest++;
+      assert_int_equal(berth_load_find(&load, span.lower, peak), fullest);
       berth_load_add(&load, span, bytes);
     }
   }
   berth_arena_release(&arena);
+}
+
+static berth_span random_span(uint64_t *seed, int32_t length) {
+  int32_t lower = berth_random_below(seed, length);
+  return (berth_span){
+      lower, lower + 1 + (berth_random_below(seed, length - lower) >> berth_random_below(seed, 4))};
+}
+
+static void the_roster_and_the_heights_agree_with_a_scan(void **state) {
+  enum { ITEMS = 40 };
+  berth_arena arena = berth_arena_make(NULL);
+  uint64_t seed = 6;
+  for (int32_t length = 1; length < 300; length += 7) {
+    berth_span spans[ITEMS] = {{0, 0}};
+    int64_t plain[300] = {0}, work = 0;
+    tier_roster roster;
+    tier_heights heights;
+    assert_ok(berth_roster_init(&roster, length, &arena));
+    assert_ok(berth_roster_reserve(&roster, ITEMS, &arena));
+    assert_ok(berth_heights_init(&heights, length, &arena));
+    for (int round = 0; round < 200; round++) {
+      int32_t item = berth_random_below(&seed, ITEMS), found[ITEMS];
+      if (spans[item].upper) berth_roster_remove(&roster, item);
+      berth_roster_add(&roster, item, spans[item] = random_span(&seed, length));
+      int64_t height = round + berth_random_below(&seed, 50), most = 0;
+      berth_heights_raise(&heights, spans[item], height);
+      for (int32_t at = spans[item].lower; at < spans[item].upper; at++)
+        plain[at] = berth_max(plain[at], height);
+
+      berth_span asked = random_span(&seed, length);
+      uint64_t meeting = 0;
+      for (int32_t i = 0; i < ITEMS; i++)
+        meeting |= (uint64_t)(spans[i].lower < asked.upper && asked.lower < spans[i].upper) << i;
+      for (int32_t i = berth_roster_find(&roster, asked, found, &work); i-- > 0;)
+        meeting ^= (uint64_t)1 << found[i];
+      assert_int_equal(meeting, 0);
+      for (int32_t at = asked.lower; at < asked.upper; at++) most = berth_max(most, plain[at]);
+      assert_int_equal(berth_heights_most(&heights, asked), most);
+    }
+  }
+  berth_arena_release(&arena);
+}
+
+/* Additions, which are bound by memory and may work in place, and products, which leave it idle. */
+static void write_random_module(uint64_t *seed, char *text, size_t size) {
+  int at = snprintf(text, size, "HloModule m, is_scheduled=true\nENTRY main {\n");
+  for (int k = 0; k < 60; k++) {
+    int a = k - 1 - berth_random_below(seed, berth_min32(k, 3)), b = berth_random_below(seed, k);
+    at += snprintf(text + at, size - (size_t)at, "v%d = f32[8,8] ", k);
+    if (k < 6) {
+      at += snprintf(text + at, size - (size_t)at, "parameter(%d)\n", k);
+    } else if (berth_random_below(seed, 3)) {
+      at += snprintf(text + at, size - (size_t)at, "add(v%d, v%d)\n", a, b);
+    } else {
+      at += snprintf(text + at, size - (size_t)at,
+                     "dot(v%d, v%d), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n", a, b);
+    }
+  }
+  snprintf(text + at, size - (size_t)at, "}\n");
+}
+
+static void assert_as_simulated(tier_draft *draft) {
+  double seconds;
+  assert_ok(berth_plan_seconds(draft->plan, &seconds));
+  assert_true(draft->ledger.seconds > seconds * (1 - 1e-9) &&
+              draft->ledger.seconds < seconds * (1 + 1e-9));
+  for (int32_t time = 0; time < draft->chart->workload.timeline.length; time++) {
+    int64_t held = 0;
+    for (int32_t i = 0; i < draft->plan->stays.count; i++) {
+      const tier_stay *stay = &draft->plan->stays.at[i];
+      berth_span hull = berth_hull_of(draft->chart, stay);
+      if (!stay->dropped && hull.lower + (stay->follows != BERTH_NONE) <= time && time < hull.upper)
+        held += tier_size(draft->chart, stay);
+    }
+    assert_int_equal(berth_load_peak(&draft->load, (berth_span){time, time + 1}), held);
+    assert_true(held <= draft->volume);
+  }
+}
+
+static void a_draft_keeps_the_time_and_load_that_counting_afresh_gives(void **state) {
+  uint64_t seed = 7;
+  int copies[2] = {0, 0};
+  for (int round = 0; round < 20; round++) {
+    char text[8192];
+    lowered made;
+    write_random_module(&seed, text, sizeof text);
+    lower_text(text, BERTH_TARGET_DEFAULT, &made);
+    berth_tier_goal goal = {.memory = {.capacity = (int64_t)256 * (2 + round % 5)},
+                            .machine = {1 + round % 3, 1, 10},
+                            .budget = &(berth_budget){.level = 1}};
+    tier_chart chart;
+    tier_plan plan;
+    tier_draft draft;
+    tier_filler filler;
+    tier_annealer annealer;
+    assert_ok(berth_make_chart(&made.program, &goal, &made.arena, &chart));
+    assert_ok(berth_tier_plan_init(&plan, &chart, &made.arena));
+    assert_ok(berth_draft_init(&draft, &plan));
+    assert_ok(berth_filler_init(&filler, &draft));
+    assert_ok(berth_annealer_init(&annealer, &draft));
+    assert_ok(berth_fill(&filler, 0));
+    for (int turn = 0; turn < 30; turn++) {
+      assert_as_simulated(&draft);
+      assert_ok(berth_anneal_draft(&annealer, 1, 10000));
+      for (int32_t i = 0; i < plan.transfers.count; i++) copies[plan.transfers.at[i].evicts]++;
+    }
+    release_lowered(&made);
+  }
+  assert_true(copies[0] > 1000 && copies[1] > 1000);
 }
 
 int main(void) {
@@ -116,6 +232,8 @@ int main(void) {
       cmocka_unit_test(case_38_bandwidth),
       cmocka_unit_test(case_39_the_cost_pickers_offers),
       cmocka_unit_test(the_load_tree_agrees_with_an_array),
+      cmocka_unit_test(the_roster_and_the_heights_agree_with_a_scan),
+      cmocka_unit_test(a_draft_keeps_the_time_and_load_that_counting_afresh_gives),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

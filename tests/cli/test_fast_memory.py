@@ -182,6 +182,87 @@ def test_loop_state_and_weights_go_to_fast_memory():
     assert [a["memory_space"] for a in plan.json["allocations"] if a["kind"] == "output"] == [0]
 
 
+def waiting_loop():
+    """The state is read as a trip begins and as it ends, with a long wait between."""
+    callees = f"""body {{ s = ({SHAPE}, {SHAPE}) parameter(0)
+      x = {SHAPE} get-tuple-element(s), index=0
+      w = {SHAPE} get-tuple-element(s), index=1
+      y = {SHAPE} add(x, w)
+      z = {SHAPE} multiply(y, y)
+      {negations("z", 14)}
+      log = () custom-call(n13, x), custom_call_has_side_effect=true
+      ROOT r = ({SHAPE}, {SHAPE}) tuple(u, w) }}
+    cond {{ c = ({SHAPE}, {SHAPE}) parameter(0)  ROOT go = pred[] constant(true) }}"""
+    entry = f"""{PARAMETERS}a = {SHAPE} negate(p0)
+      t = ({SHAPE}, {SHAPE}) tuple(a, p1)
+      loop = ({SHAPE}, {SHAPE}) while(t), condition=cond, body=body
+      last = {SHAPE} get-tuple-element(loop), index=0
+      out = {SHAPE} abs(last)"""
+    return callees, entry
+
+
+def flights_of(plan, source):
+    """The eviction of `source`, and the prefetches of what that made."""
+    listed = plan.json["fast_memory"]["copies"]
+    (eviction,) = (c for c in listed if c["source"] == source and c["kind"] == "eviction")
+    return eviction, [c for c in listed if c["source"] == eviction["done"]]
+
+
+def test_greedy_evicts_loop_state_in_the_body_and_fetches_it_back_to_its_place():
+    callees, entry = waiting_loop()
+    update = f"i = s32[] constant(0)\nu = {SHAPE} dynamic-update-slice(x, n13, i, i)\nROOT r"
+    plan = Plan(module(entry, callees.replace("ROOT r", update)), *COUNTING)
+    _, fetches = flights_of(plan, "x")
+    assert plan.is_fast("x") and plan.place("x") == plan.place("u") == plan.place("last")
+    assert plan.place("x") in [plan.place(fetch["done"]) for fetch in fetches]
+
+
+def test_greedy_brings_the_next_state_back_before_the_root():
+    callees, entry = waiting_loop()
+    callees = callees.replace("tuple(u, w)", "tuple(z, w)").replace("(n13, x)", "(n13)")
+    plan = Plan(module(entry, callees), *COUNTING)
+    _, (fetch,) = flights_of(plan, "z")
+    assert plan.is_fast("x") and plan.place(fetch["done"]) == plan.place("x")
+    assert f"tuple(%{fetch['done']}, " in plan.hlo
+
+
+def test_greedy_retries_an_eviction_that_lacks_bandwidth_with_a_later_end():
+    """Both copies take 64 and start together, so the second cannot be through in 1.5 times 64."""
+    entry = """p = f32[2] parameter(0)
+      both = (f32[16], f32[16]) custom-call(p)
+      a = f32[16] get-tuple-element(both), index=0
+      b = f32[16] get-tuple-element(both), index=1
+      n0 = f32[2] slice(a), slice={[0:2]}
+      n1 = f32[2] slice(b), slice={[0:2]}
+      """
+    entry += "".join(f"n{k + 1} = f32[2] negate(n{k})\n" for k in range(1, 40))
+    options = ("--fast-memory", 256, "--tiering", "greedy", "--overlap", "0.8,1.5,1.5")
+    plan = Plan(module(entry + "r = f32[2] custom-call(a, b, n40)"), *UNIT, *options)
+    steps = [
+        sum(name.startswith("n") for name in plan.order()[start:done])
+        for start, done in copies(plan, "eviction")
+    ]
+    assert sorted(steps) == [96 / 16, 3 * 96 / 16]
+
+
+PRODUCT = "dot(q, q), lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+
+
+def test_the_search_works_in_place_between_a_prefetch_and_an_eviction():
+    """The products leave the slow memory idle for long enough to hide both copies."""
+    entry = f"""p = f32[64] parameter(0)
+      q = f32[16,16] parameter(1)
+      before = f32[16,16] {PRODUCT}
+      n = f32[64] negate(p)
+      after = f32[16,16] {PRODUCT}
+      r = (f32[64], f32[16,16], f32[16,16]) tuple(n, before, after)"""
+    plan = Plan(module(entry), *UNIT, "--fast-memory", 256)
+    fetch, eviction = plan.json["fast_memory"]["copies"]
+    assert plan.place(fetch["done"]) == plan.place("n") and eviction["source"] == "n"
+    saved = plan.summary["baseline_seconds"] - plan.summary["modelled_seconds"]
+    assert saved == pytest.approx(512 - 64)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_on_tiny_programs_the_search_matches_brute_force(seed):
     """Brute force marks every subset of the values as fast, and keeps the quickest that fits."""

@@ -15,6 +15,8 @@ OPTIONS = [
     "--fast-memory 256 --tiering greedy --flops 1e10 --cross-program-prefetch",
     "--fast-memory 512 --copy-limit 1 --copy-test ordering --schedule post-order",
     "--fast-memory 512 --tiering greedy --picker count --copy-test ordering",
+    "--fast-memory 200 --tiering greedy --picker count --overlap 0,1,3 --alignment 4",
+    "--fast-memory 128 --flops 1e9 --alignment 4",
     "--recompute 50",
     "--recompute 50 --effort 0 --fast-memory 256",
     "--schedule keep",
