@@ -198,7 +198,11 @@ static berth_status fill(berth_pipeline *run, berth_arena *arena) {
 
 berth_status berth_fill_fast_memory(berth_pipeline *run) {
   berth_arena arena = berth_arena_make(&run->scratch.allocator);
+  /* The order is settled: no copy that this stage needs may be avoided by changing it. */
+  berth_schedule asked = run->options.schedule;
+  run->options.schedule = BERTH_SCHEDULE_KEEP;
   berth_status status = fill(run, &arena);
+  run->options.schedule = asked;
   berth_arena_release(&arena);
   return status;
 }

@@ -30,7 +30,13 @@ static berth_status add_spelling(berth_module *module, hlo_array *array) {
   memmove(place + mark_size, rest, strlen(rest) + 1);
   memcpy(place, mark, mark_size);
   at = items[1] ? items + strlen(items) : items;
-  snprintf(at, 3, buffer ? "})" : "}");
+  /* XLA cannot read a scalar's empty layout inside a tuple. */
+  if (at[-1] == '{') {
+    at--;
+  } else {
+    *at++ = '}';
+  }
+  snprintf(at, 2, "%s", buffer ? ")" : "");
   berth_status status = berth_hlo_add_text(module, berth_string_of(text.at), &array->text);
   berth_arena_free(&module->arena, text.at);
   return status;

@@ -35,6 +35,10 @@ static berth_span definition(const berth_program *program, const berth_timeline 
   bool is_parameter = step->kind == BERTH_STEP_PARAMETER;
   int32_t tick =
       2 * (is_parameter ? timeline->spans[step->region].lower : timeline->time[value->step]);
+  /* A branch's results are apart even if nobody reads them, since some branch may fill them
+   * differently. */
+  if (step->kind == BERTH_STEP_BRANCH && (value->roles & BERTH_ROLE_PHI))
+    return (berth_span){tick, tick + 1};
   return is_parameter || (value->roles & BERTH_ROLE_PHI) ? (berth_span){tick, tick}
                                                          : (berth_span){tick + 1, tick + 2};
 }

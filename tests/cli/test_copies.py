@@ -156,3 +156,19 @@ def test_sharing_that_no_copy_cures_is_refused():
     entry = START + 'c = (f32[8], f32[8]) custom-call(p), custom_call_target="f", '
     entry += "output_to_operand_aliasing={{0}: (0, {}), {1}: (0, {})}"
     assert "no copy cures it" in refusal(module(entry))
+
+
+def test_unread_results_of_a_conditional_stay_apart():
+    """One branch gives both results one value, and the other gives them two."""
+    callees = """same { p = f32[8] parameter(0)
+      a = f32[8] negate(p)
+      c = f32[8] copy(a)
+      ROOT t = (f32[8], f32[8]) tuple(c, c) }
+    apart { q = f32[8] parameter(0)
+      ROOT two = (f32[8], f32[8]) custom-call(q) }"""
+    entry = """x = f32[8] parameter(0)
+      i = s32[] parameter(1)
+      unread = (f32[8], f32[8]) conditional(i, x, x, x), branch_computations={same, same, apart}
+      r = f32[8] abs(x)"""
+    plan = Plan(module(entry, callees))
+    assert plan.place("unread", 0) != plan.place("unread", 1)

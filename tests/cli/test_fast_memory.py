@@ -245,6 +245,13 @@ def test_greedy_retries_an_eviction_that_lacks_bandwidth_with_a_later_end():
     assert sorted(steps) == [96 / 16, 3 * 96 / 16]
 
 
+def test_an_evicted_scalar_has_no_empty_layout():
+    entry = "p = f32[] parameter(0)\nt = f32[] tanh(p)\nn0 = f32[] abs(t)\n"
+    entry += "".join(f"n{k + 1} = f32[] negate(n{k})\n" for k in range(14))
+    plan = Plan(module(entry + "r = f32[] add(n14, t)"), *COUNTING)
+    assert "(f32[], f32[]{:S(1)}, u32[]) copy-start(%t)" in plan.hlo
+
+
 PRODUCT = "dot(q, q), lhs_contracting_dims={1}, rhs_contracting_dims={0}"
 
 
