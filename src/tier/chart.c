@@ -66,7 +66,7 @@ static void mark_steps(charter *state, int32_t value) {
     const berth_step *step = &program->steps.at[index];
     /* The data are there only after the done that hands them on. */
     if (step->finishes) state->holder[step->region] = BERTH_NONE;
-    if (step->slots.count == 1 && state->holder[step->region] == BERTH_NONE)
+    if (step->slots.count == 1 && !step->narrows && state->holder[step->region] == BERTH_NONE)
       state->holder[step->region] = index;
     if (step->callees.count && (step->slots.count == 1 || state->bundled[index] ||
                                 program->regions.at[step->region].root == index))
@@ -180,7 +180,8 @@ static berth_status add_tracks(charter *state, int32_t index) {
                      (alone || !step->callees.count);
       /* A caller that the value comes out of has it as no operand. */
       BERTH_EACH(callee, step->callees) movable &= state->home[callee] != index + 1;
-      BERTH_PUSH(state->arena, chart->visits, (tier_visit){chart->tracks.count - 1, seen.step, {0, 0}, movable});
+      BERTH_PUSH(state->arena, chart->visits,
+                 (tier_visit){chart->tracks.count - 1, seen.step, {0, 0}, movable});
       track->visits.count++;
       track->evictable &= after_holder && !step->asynchronous;
     }

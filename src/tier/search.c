@@ -118,7 +118,7 @@ berth_status berth_tier_by_search(tier_plan *plan) {
   int level = plan->chart->goal->budget->level;
   int64_t options = state.filler.options.count;
   /* A tiny program has few plans to choose from. */
-  state.round = scales[level] * options * berth_min(WORK_PER_OPTION, 40 * options);
+  state.round = scales[level] * options * berth_min(WORK_PER_OPTION, 150 + options * options / 12);
   state.most = scales[level] * MOST_WORK;
   state.tidying = state.most / 8 + TIDYING_PER_OPTION * options;
   state.patience = 3 + level;

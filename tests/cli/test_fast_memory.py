@@ -252,6 +252,17 @@ def test_an_evicted_scalar_has_no_empty_layout():
     assert "(f32[], f32[]{:S(1)}, u32[]) copy-start(%t)" in plan.hlo
 
 
+def test_a_view_of_part_of_a_value_is_not_what_gets_copied():
+    entry = f"""p = (f32[16]) parameter(0)
+      q = {SHAPE} parameter(1)
+      head = f32[4] get-tuple-element(p), index=0
+      whole = f32[16] get-tuple-element(p), index=0
+      {negations("q", 6)}
+      r = f32[16] custom-call(whole, n5)"""
+    plan = Plan(module(entry), *COUNTING)
+    assert [copy["source"] for copy in plan.json["fast_memory"]["copies"]] == ["q", "whole"]
+
+
 PRODUCT = "dot(q, q), lhs_contracting_dims={1}, rhs_contracting_dims={0}"
 
 
