@@ -138,13 +138,28 @@ static berth_status consider(berth_pipeline *run, filling *tried, filling *best)
   return BERTH_OK;
 }
 
+/* A copy of the module's own whose done is in another computation, or nowhere, cannot be held to a
+ * limit together with new ones. So none is added. */
+static berth_fast_memory usable_memory(const berth_planned *planned) {
+  berth_fast_memory memory = planned->fast_memory;
+  for (int32_t index = 0; index < planned->program.steps.count; index++) {
+    const berth_step *step = &planned->program.steps.at[index];
+    if (step->transfer && step->done == BERTH_NONE &&
+        (memory.limit_copies || memory.ordered_copies)) {
+      memory.limit_copies = true;
+      memory.copy_limit = 0;
+    }
+  }
+  return memory;
+}
+
 /* The ways are compared as they really come out, since rebuilding a tuple takes time that the stage
  * does not see. A search competes with the greedy method, and with using no fast memory. */
 static berth_status choose_filling(berth_pipeline *run, berth_arena *arena, filling *out) {
   const berth_planned *planned = run->planned;
   berth_budget counted = run->budget;
   counted.deadline = counted.options.time_limit = 0;
-  filling tried = {.goal = {planned->fast_memory, planned->machine, &counted, false},
+  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, false},
                    .arena = arena};
   BERTH_TRY(consider(run, &tried, out));
   if (planned->fast_memory.tiering == BERTH_TIERING_GREEDY) return BERTH_OK;

@@ -256,6 +256,11 @@ static berth_status check_dones(checker *state, const hlo_computation *computati
     if (start != BERTH_NONE && ended[start]) {
       return refuse(state, "is one of two dones of '%.*s'", BERTH_SHOW(hlo_name(module, start)));
     }
+    if (start != BERTH_NONE && hlo_at(module, start)->kind == HLO_COPY_START &&
+        (instruction->kind != HLO_COPY_DONE || hlo_operand(module, instruction, 0) != start)) {
+      return refuse(state, "cannot end '%.*s', which needs a copy-done of its own",
+                    BERTH_SHOW(hlo_name(module, start)));
+    }
     if (start != BERTH_NONE) ended[start] = true;
     bool needs_done =
         (instruction->kind == HLO_ASYNC_START && hlo_is_control_flow(instruction)) ||

@@ -37,3 +37,18 @@ def test_an_empty_value_does_not_bridge_two_memory_spaces():
       b { p = f32[6] parameter(0)  n = f32[4]{0:S(1)} negate(p) }"""
     entry = "x = f32[6] parameter(0)  w = f32[0]{0:S(1)} while(x), condition=c, body=b"
     assert "must share its bytes" in refusal(module(entry, callees))
+
+
+@pytest.mark.parametrize("limit", ["--copy-limit=1", "--copy-test=ordering"])
+def test_a_copy_that_is_never_done_leaves_no_room_for_others(limit):
+    entry = f"""x = {V} parameter(0)  w = f32[64,64] parameter(1)
+      s = ({V}{{0:S(1)}}, {V}, u32[]) copy-start(x)
+      a = {V} exponential(x)  b = {V} tanh(a)  c = {V} dot(b, w)  d = {V} dot(c, w)"""
+    options = ("--fast-memory=32KiB", "--flops=1e9")
+    assert Plan(module(entry), *options).json["fast_memory"]["copies"]
+    assert not Plan(module(entry), *options, limit).json["fast_memory"]["copies"]
+
+
+def test_only_a_copy_done_ends_a_copy():
+    entry = f"x = {V} iota()  s = ({V}, {V}, u32[]) copy-start(x)  d = {V} async-done(s)"
+    assert "needs a copy-done" in refusal(module(entry))
