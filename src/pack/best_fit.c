@@ -78,8 +78,11 @@ static int64_t choose_offset(const berth_extents *room, const berth_item *item, 
 /* Whether an offset depends only on the earlier items that meet its own in time, and those are few
  * and near. */
 static bool is_local(const berth_model *model, const berth_fit *fit) {
-  return model->section_count > 4 * CELL * BLOCK &&
-         model->area / CELL <= MOST_CELLS_EACH * (int64_t)model->piece_count &&
+  if (model->section_count <= 4 * CELL * BLOCK) return false;
+  int64_t area = 0; /* A model of a trace does not have it. */
+  for (int32_t i = 0; i < model->piece_count; i++)
+    area += model->pieces[i].upper - model->pieces[i].lower;
+  return area / CELL <= MOST_CELLS_EACH * (int64_t)model->piece_count &&
          fit->rule != BERTH_FIT_TIGHTEST_2018 && !fit->fixed_count && !fit->postpone_above &&
          !model->wall_count;
 }
