@@ -77,15 +77,15 @@ berth_cost berth_hlo_arithmetic(const berth_module *module, const hlo_instructio
                                 const berth_cost *bodies) {
   if (instruction->kind == HLO_DECLARED) {
     const hlo_declaration *declared = &module->declarations.at[instruction->number];
-    return (berth_cost){(float)declared->flops, (float)declared->transcendentals, 0};
+    return (berth_cost){(float)declared->flops, (float)declared->transcendentals};
   }
   if (instruction->traits & HLO_MOVES_DATA || instruction->kind == HLO_ASYNC_DONE)
     return (berth_cost){0};
   berth_cost once =
-      instruction->traits & HLO_TRANSCENDENTAL ? (berth_cost){0, 1, 0} : (berth_cost){1, 0, 0};
+      instruction->traits & HLO_TRANSCENDENTAL ? (berth_cost){0, 1} : (berth_cost){1, 0};
   if (instruction->callee_count) once = bodies[hlo_callee(module, instruction, 0)];
   float times = repetitions(module, instruction);
-  return (berth_cost){once.flops * times, once.transcendentals * times, 0};
+  return (berth_cost){once.flops * times, once.transcendentals * times};
 }
 
 /* `at` may be NULL, and may open a quoted number. */

@@ -71,7 +71,7 @@ static float bytes_written(const hlo_lowering *state, const hlo_instruction *wri
 static void add_traffic(hlo_lowering *state, int32_t index, usage *usages) {
   const berth_module *module = state->module;
   berth_program *program = state->program;
-  berth_step *step = &program->steps.at[index];
+  const berth_step *step = &program->steps.at[index];
   const hlo_instruction *instruction = hlo_of_step(state, index);
   if (instruction->kind == HLO_FUSION) find_usage(state, hlo_body(module, instruction, 0), usages);
   BERTH_EACH(at, step->uses) {
@@ -83,7 +83,7 @@ static void add_traffic(hlo_lowering *state, int32_t index, usage *usages) {
     if (instruction->kind == HLO_FUSION)
       own = usages[hlo_parameter(module, hlo_body(module, instruction, 0), use->operand)];
     float size = (float)program->values.at[use->value].size;
-    step->cost.bytes += use->bytes = own.whole || own.sliced > size ? size : own.sliced;
+    use->bytes = own.whole || own.sliced > size ? size : own.sliced;
     use->as_weight = own.as_weight && !own.as_other;
   }
   BERTH_EACH(slot, step->slots) {
@@ -91,7 +91,7 @@ static void add_traffic(hlo_lowering *state, int32_t index, usage *usages) {
     bool counts = value->slot == slot &&
                   (instruction->kind == HLO_TUPLE || !(value->roles & BERTH_ROLE_TABLE));
     if (counts)
-      step->cost.bytes += value->written =
+      value->written =
           bytes_written(state, instruction, slot - step->slots.first, (float)value->size);
   }
 }

@@ -35,7 +35,7 @@ typedef enum berth_transfer_kind {
 } berth_transfer_kind;
 
 typedef struct berth_cost {
-  float flops, transcendentals, bytes;
+  float flops, transcendentals;
 } berth_cost;
 
 typedef struct berth_source {

@@ -33,7 +33,10 @@ static void steps_know_their_cost_source_and_effects(void **state) {
   const berth_step *dot = &program->steps.at[step_named(program, "d")], *fusion = dot + 1,
                    *log = dot + 2;
   assert_int_equal(program->regions.at[dot->region].trip_count, 12);
-  assert_true(dot->cost.flops == 128 && dot->cost.bytes == 192);
+  assert_true(dot->cost.flops == 128);
+  float bytes = program->values.at[program->slots.at[dot->slots.first]].written;
+  BERTH_EACH(use, dot->uses) bytes += program->uses.at[use].bytes;
+  assert_true(bytes == 192);
   assert_true(fusion->cost.flops == 16 && fusion->cost.transcendentals == 16);
   const berth_source *now = &program->sources.at[dot->source],
                      *old = &program->sources.at[fusion->source];
