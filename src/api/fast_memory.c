@@ -115,10 +115,25 @@ static bool touches_fast_memory(const berth_planned *planned, int32_t copy) {
          program->values.at[program->uses.at[step->uses.first].value].space == BERTH_FAST_SPACE;
 }
 
+/* A sort works in place only as its operand's one user. Readers that reach one value by different
+ * routes would become users of one prefetch. */
+static void keep_sorts_apart(berth_planned *planned) {
+  berth_program *program = &planned->program;
+  for (int32_t i = 0; i < program->reuses.count; i++) {
+    berth_reuse *reuse = &program->reuses.at[i];
+    if (reuse->verdict != BERTH_REUSE_ALLOWED) continue;
+    int32_t writer = planned->numbering.instructions.at[program->values.at[reuse->output].step];
+    const int32_t *uses = program->value_uses.starts + reuse->input;
+    if (hlo_at(&planned->module, writer)->kind == HLO_SORT && uses[1] - uses[0] > 1)
+      reuse->verdict = BERTH_REUSE_OTHER_READERS;
+  }
+}
+
 /* Sets `made` of each freeing copy that turned out to be of no use to BERTH_NONE. */
 static berth_status try_filling(berth_pipeline *run, void *context) {
   filling *tried = context;
   BERTH_TRY(free_state(run, &tried->freeing));
+  keep_sorts_apart(run->planned);
   BERTH_TRY(berth_assign_tiers(&run->planned->program, &tried->goal, tried->arena, &tried->tiers,
                                run->error));
   BERTH_ALLOC(tried->arena, tried->defined, tried->tiers.presets.count);

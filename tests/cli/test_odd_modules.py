@@ -52,3 +52,13 @@ def test_a_copy_that_is_never_done_leaves_no_room_for_others(limit):
 def test_only_a_copy_done_ends_a_copy():
     entry = f"x = {V} iota()  s = ({V}, {V}, u32[]) copy-start(x)  d = {V} async-done(s)"
     assert "needs a copy-done" in refusal(module(entry))
+
+
+def test_a_sort_is_not_written_over_a_prefetch_that_has_other_users():
+    v = "f32[2,3]"
+    entry = f"""p = {v} parameter(0)  q = {v} parameter(1)
+      s = (({v}), {v}, s32[]) negate-start(q)  n = {v} negate-done(s)
+      a = multiply(p, q)  d = {v} domain(q)  o = {v} sort(d)  b = multiply(p, n)
+      c = ({v}, u32[]) copy-start(b)  e = {v} copy-done(c)  r = multiply(a, n)"""
+    plan = Plan(module(entry), "--fast-memory=128", "--alignment=8", "--copy-limit=2")
+    plan.check(0)
