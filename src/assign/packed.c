@@ -182,8 +182,8 @@ static berth_status pack_space(const chainer *state, const berth_buckets *member
   berth_indices roots = packed.roots;
   int64_t *addresses;
   BERTH_ALLOC(state->arena, addresses, roots.count);
-  berth_instance instance = {packed.items.at,     packed.items.count, packed.pieces.at,
-                             packed.pieces.count, packed.walls.at,    packed.walls.count};
+  berth_instance instance = {packed.items.at, packed.items.count, packed.pieces.at, packed.walls.at,
+                             packed.walls.count};
   berth_pack_outcome outcome = {0};
   goal.lower_bound = space->least_temp ? packed.temp_base + space->least_temp : 0;
   if (roots.count)

@@ -73,8 +73,7 @@ berth_status berth_merge_blocks(berth_arena *arena, const berth_model *model, in
       }
     }
   }
-  berth_instance instance = {merge.items,        count,        merge.pieces,
-                             model->piece_count, model->walls, model->wall_count};
+  berth_instance instance = {merge.items, count, merge.pieces, model->walls, model->wall_count};
   return berth_model_build(arena, &instance, &out->model);
 }
 

@@ -203,6 +203,6 @@ berth_status berth_problem_lower(berth_arena *arena, const berth_pack_problem *p
   }
   out->instance.items = items;
   out->instance.pieces = state.pieces.at;
-  out->instance.piece_count = state.pieces.count;
+
   return BERTH_OK;
 }

@@ -24,7 +24,7 @@ typedef struct berth_instance {
   const berth_item *items;
   int32_t item_count;
   const berth_piece *pieces;
-  int32_t piece_count;
+
   const int64_t *walls; /* Ascending. No item has offset < wall < offset + size. */
   int32_t wall_count;
 } berth_instance;

@@ -23,8 +23,8 @@ berth_status berth_part_add(berth_part *part, int32_t source, int32_t lower, int
 
 berth_status berth_part_open(berth_part *part, uint64_t seed) {
   const berth_job *whole = part->whole;
-  berth_instance instance = {part->items.at,     part->items.count,   part->pieces.at,
-                             part->pieces.count, whole->model->walls, whole->model->wall_count};
+  berth_instance instance = {part->items.at, part->items.count, part->pieces.at,
+                             whole->model->walls, whole->model->wall_count};
   BERTH_TRY(berth_model_build(part->arena, &instance, &part->model));
   BERTH_TRY(berth_job_init(&part->job, part->arena, &part->model, whole->budget, seed));
   part->job.good_enough = berth_job_target(whole);

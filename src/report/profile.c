@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "formats/claims.h"
-#include "formats/json_read.h"
+#include "formats/json_load.h"
 #include "report/diff.h"
 #include "report/findings.h"
 
@@ -66,48 +66,57 @@ berth_status berth_profile_planned(const berth_planned *plan, berth_arena *scrat
   return BERTH_OK;
 }
 
-static berth_status check_size(int64_t bytes, const char *name, berth_error *error) {
-  if (bytes >= 0 && bytes <= BERTH_MAX_BYTES) return BERTH_OK;
-  return berth_fail(error, BERTH_INVALID_INPUT, "'%s' is not a size", name);
+static bool read_bytes(const json_t *object, const char *member, int64_t *out) {
+  const json_t *number = json_object_get(object, member);
+  *out = json_integer_value(number);
+  return json_is_integer(number) && *out >= 0 && *out <= BERTH_MAX_BYTES;
 }
 
-static berth_status read_row(const char *row, berth_ledger_kind kind, berth_profile *profile,
-                             berth_error *error) {
-  bool names = kind == BERTH_LEDGER_NAMES;
-  berth_string key = {"", 0};
-  const char *index = NULL;
-  int64_t bytes = 0;
-  const berth_json_member members[] = {
-      {names ? "instruction" : "key", BERTH_JSON_STRING, false, &key},
-      {"index", BERTH_JSON_ARRAY, true, &index},
-      {names ? "size" : "bytes", BERTH_JSON_INTEGER, false, &bytes},
-      {0}};
-  BERTH_TRY(berth_json_unpack(row, members, &profile->arena, error));
-  BERTH_TRY(check_size(bytes, members[2].name, error));
-  if (index && berth_json_first(index)) return BERTH_OK;
-  return names ? credit_name(profile, key, bytes) : credit(profile, kind, key, bytes);
-}
-
-static berth_status read_ledger(const char *rows, const char *name, berth_ledger_kind kind,
+static berth_status read_ledger(const json_t *owner, const char *member, berth_ledger_kind kind,
                                 berth_profile *profile, berth_error *error) {
-  if (!rows) return berth_fail(error, BERTH_INVALID_INPUT, "'%s' is missing", name);
+  const json_t *rows = json_object_get(owner, member);
+  bool names = kind == BERTH_LEDGER_NAMES;
+  if (!json_is_array(rows))
+    return berth_fail(error, BERTH_INVALID_INPUT, "'%s' is missing, or is not an array", member);
   open_ledger(profile, kind);
-  int32_t number = 0;
-  for (const char *row = berth_json_first(rows); row; row = berth_json_next(row))
-    BERTH_TRY(berth_json_within(read_row(row, kind, profile, error), name, number++, error));
-  return BERTH_OK;
-}
-
-static berth_status read_totals(const char *summary, berth_profile *profile, berth_error *error) {
-  for (int total = 0; total < BERTH_PROFILE_TOTALS; total++) {
-    char name[32];
-    snprintf(name, sizeof name, "%s_bytes", berth_total_name(total));
-    const berth_json_member members[] = {{name, BERTH_JSON_INTEGER, false, &profile->totals[total]},
-                                         {0}};
-    BERTH_TRY(berth_json_unpack(summary, members, &profile->arena, error));
-    BERTH_TRY(check_size(profile->totals[total], name, error));
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    const json_t *row = json_array_get(rows, i);
+    const char *key = json_string_value(json_object_get(row, names ? "instruction" : "key"));
+    int64_t bytes;
+    if (!key || !read_bytes(row, names ? "size" : "bytes", &bytes))
+      return berth_fail(error, BERTH_INVALID_INPUT, "%s[%zu] lacks a name or a size", member, i);
+    if (json_array_size(json_object_get(row, "index"))) continue;
+    BERTH_TRY(names ? credit_name(profile, berth_string_of(key), bytes)
+                    : credit(profile, kind, berth_string_of(key), bytes));
   }
   return BERTH_OK;
+}
+
+static berth_status read_profile(const json_t *root, berth_profile *profile, berth_error *error) {
+  const char *format = json_string_value(json_object_get(root, "format"));
+  bool is_plan = format && !strcmp(format, BERTH_PLAN_FORMAT);
+  if (!is_plan && !(format && !strcmp(format, BERTH_EXPLANATION_FORMAT))) {
+    return berth_fail(error, BERTH_INVALID_INPUT,
+                      "this is not the JSON of 'berth plan' or of 'berth explain'");
+  }
+  int version = is_plan ? BERTH_PLAN_VERSION : BERTH_EXPLANATION_VERSION;
+  const json_t *stated = json_object_get(root, "version");
+  if (!json_is_integer(stated))
+    return berth_fail(error, BERTH_INVALID_INPUT, "'version' is missing, or is not an integer");
+  if (json_integer_value(stated) != version)
+    return berth_fail(error, BERTH_INVALID_INPUT, "only version %d of %s is known", version,
+                      format);
+  for (int total = 0; total < BERTH_PROFILE_TOTALS; total++) {
+    char member[32];
+    snprintf(member, sizeof member, "%s_bytes", berth_total_name(total));
+    if (!read_bytes(json_object_get(root, "summary"), member, &profile->totals[total]))
+      return berth_fail(error, BERTH_INVALID_INPUT, "summary.%s is missing, or is not a size",
+                        member);
+  }
+  if (is_plan) return read_ledger(root, "values", BERTH_LEDGER_NAMES, profile, error);
+  const json_t *peak = json_object_get(root, "peak");
+  BERTH_TRY(read_ledger(peak, "lines", BERTH_LEDGER_LINES, profile, error));
+  return read_ledger(peak, "operations", BERTH_LEDGER_OPERATIONS, profile, error);
 }
 
 berth_status berth_profile_json(const char *text, size_t size, berth_profile *profile,
@@ -116,34 +125,9 @@ berth_status berth_profile_json(const char *text, size_t size, berth_profile *pr
     return berth_fail(error, BERTH_INVALID_INPUT, "the JSON is larger than the limit of %d MiB",
                       HLO_MAX_TEXT >> 20);
   }
-  const char *root, *summary = NULL, *values = NULL, *peak = NULL, *lines = NULL,
-                    *operations = NULL;
-  berth_string format = {"", 0};
-  int64_t version = BERTH_NONE;
-  const berth_json_member members[] = {{"format", BERTH_JSON_STRING, false, &format},
-                                       {"version", BERTH_JSON_INTEGER, false, &version},
-                                       {"summary", BERTH_JSON_OBJECT, false, &summary},
-                                       {"values", BERTH_JSON_ARRAY, true, &values},
-                                       {"peak", BERTH_JSON_OBJECT, true, &peak},
-                                       {0}};
-  BERTH_TRY(berth_json_open(text, size, &root, error));
-  berth_status status = berth_json_unpack(root, members, &profile->arena, error);
-  bool is_plan = berth_string_is(format, BERTH_PLAN_FORMAT);
-  if (status != BERTH_NO_MEMORY && !is_plan && !berth_string_is(format, BERTH_EXPLANATION_FORMAT)) {
-    return berth_fail(error, BERTH_INVALID_INPUT,
-                      "this is not the JSON of 'berth plan' or of 'berth explain'");
-  }
-  int known = is_plan ? BERTH_PLAN_VERSION : BERTH_EXPLANATION_VERSION;
-  if (version != known && (status == BERTH_OK || version != BERTH_NONE))
-    return berth_fail(error, BERTH_INVALID_INPUT, "only version %d of %.*s is known", known,
-                      BERTH_SHOW(format));
-  BERTH_TRY(status);
-  BERTH_TRY(berth_json_within(read_totals(summary, profile, error), "summary", BERTH_NONE, error));
-  if (is_plan) return read_ledger(values, "values", BERTH_LEDGER_NAMES, profile, error);
-  const berth_json_member lists[] = {{"lines", BERTH_JSON_ARRAY, true, &lines},
-                                     {"operations", BERTH_JSON_ARRAY, true, &operations},
-                                     {0}};
-  if (peak) BERTH_TRY(berth_json_unpack(peak, lists, &profile->arena, error));
-  BERTH_TRY(read_ledger(lines, "lines", BERTH_LEDGER_LINES, profile, error));
-  return read_ledger(operations, "operations", BERTH_LEDGER_OPERATIONS, profile, error);
+  json_t *root;
+  BERTH_TRY(berth_json_load(text, size, &root, error));
+  berth_status status = read_profile(root, profile, error);
+  json_decref(root);
+  return status;
 }

@@ -103,7 +103,7 @@ static berth_status pack_chains(tier_plan *plan, berth_heap_algorithm algorithm,
   int64_t *offsets;
   berth_pack_outcome outcome = {0};
   BERTH_ALLOC(scratch, offsets, items.count);
-  berth_instance instance = {items.at, items.count, pieces.at, pieces.count, NULL, 0};
+  berth_instance instance = {items.at, items.count, pieces.at, NULL, 0};
   berth_pack_goal goal = {.budget = chart->goal->budget,
                           .algorithm = algorithm,
                           .lower_bound = berth_max(chart->capacity, 0),

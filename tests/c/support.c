@@ -12,8 +12,17 @@ void assert_contains(const char *text, const char *part) {
 
 /* Jansson's hooks take no context. */
 static berth_allocator current;
+static bool failed_in_json;
 
-static void *allocate_json(size_t size) { return current.reallocate(current.context, NULL, size); }
+/* Jansson's lexer drops a character if its buffer, which doubles from 16 bytes, cannot grow. No
+ * caller can tell, so those sizes are spared. */
+static void *allocate_json(size_t size) {
+  countdown *counts = current.context;
+  if (size > 16 && !(size & (size - 1))) counts->until_failure += counts->until_failure >= 0;
+  void *block = current.reallocate(current.context, NULL, size);
+  failed_in_json |= !block;
+  return block;
+}
 
 static void free_json(void *block) { current.reallocate(current.context, block, 0); }
 
@@ -22,11 +31,14 @@ void fail_each_allocation(berth_status (*job)(const berth_allocator *allocator, 
   for (long spared = 0;; spared++) {
     countdown counts = {spared, 0};
     current = counting_down(&counts);
+    failed_in_json = false;
     json_set_alloc_funcs(allocate_json, free_json);
     berth_status status = job(&current, context);
     json_set_alloc_funcs(malloc, free);
     bool failed = counts.until_failure < 0;
     assert_int_equal(counts.live, 0);
+    /* Jansson does without some of what it asks for. */
+    if (failed_in_json && status == BERTH_OK) continue;
     assert_int_equal(status, failed ? BERTH_NO_MEMORY : BERTH_OK);
     if (!failed) {
       assert_true(spared > 0);

@@ -75,8 +75,7 @@ def test_thresholds(option, status):
         ("{", "<stdin>:1:1: error: bad JSON"),
         ("{}", "not the JSON of"),
         ('{"format": "berth-plan", "version": 9}', "version 1"),
-        ('{"format": "berth-plan", "version": 1}', "'summary' is missing"),
-        ('{"format": "berth-plan", "version": 1, "summary": {}}', "summary: 'parameter_bytes'"),
+        ('{"format": "berth-plan", "version": 1}', "summary.parameter_bytes"),
     ],
 )
 def test_bad_json(text, cause):

@@ -89,7 +89,7 @@ def test_sizes():
 def test_json_nesting(command, example):
     text = '{"a":' + "[" * 100000 + "]" * 100000 + "}"
     arguments = (example, "-") if command == "check" else ("-", example)
-    assert "more than 2048 deep" in refusal(command, *arguments, input=text)
+    assert "maximum parsing depth" in refusal(command, *arguments, input=text)
 
 
 @pytest.mark.parametrize("command", ["plan $", "pack $", "explain $", "check @ $", "diff $ @"])
