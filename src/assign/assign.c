@@ -118,6 +118,20 @@ static berth_status best_layout(const berth_job *job, const berth_budget *budget
   return BERTH_OK;
 }
 
+/* XLA's layout, unless its best-fit proves too dear. */
+static berth_status plain_layout(const berth_job *job, const berth_budget *budget,
+                                 berth_layout *out) {
+  int64_t *unbeaten;
+  BERTH_ALLOC(job->scratch, unbeaten, job->spaces.count);
+  for (int32_t space = 0; space < job->spaces.count; space++) unbeaten[space] = 2 * BERTH_MAX_BYTES;
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, NULL, unbeaten, out));
+  for (int32_t space = 0; space < job->spaces.count; space++) {
+    if (out->temp_size[space] >= unbeaten[space])
+      return lay_out(job, BERTH_HEAP_BEST, budget, NULL, out);
+  }
+  return BERTH_OK;
+}
+
 static void keep_offsets(const berth_job *job, int32_t space, const int64_t *offsets,
                          berth_layout *layout) {
   layout->temp_size[space] = 0;
@@ -181,9 +195,9 @@ static berth_status assign(berth_job *job, const int32_t *order, const berth_ass
   }
   if (out->lower_bound > goal->most_useful) return BERTH_OK;
   berth_layout layout;
-  bool searches = goal->heap == BERTH_HEAP_BEST && goal->budget->level > 0;
-  BERTH_TRY(searches ? best_layout(job, goal->budget, &layout)
-                     : lay_out(job, goal->heap, NULL, NULL, &layout));
+  BERTH_TRY(goal->heap != BERTH_HEAP_BEST ? lay_out(job, goal->heap, NULL, NULL, &layout)
+            : goal->budget->level > 0     ? best_layout(job, goal->budget, &layout)
+                                          : plain_layout(job, goal->budget, &layout));
   for (int32_t space = 0; goal->fast_offsets && space < job->spaces.count; space++) {
     if (job->spaces.at[space].number == BERTH_FAST_SPACE)
       keep_offsets(job, space, goal->fast_offsets, &layout);

@@ -35,12 +35,20 @@ static berth_status run_heap(berth_arena *scratch, berth_job *job, berth_heap_al
     berth_job_offer(job, offsets, height);
     return BERTH_OK;
   }
+  /* An algorithm that is asked for by name runs to its end. */
+  int64_t allowance = algorithm == BERTH_HEAP_BEST ? berth_generous_fit_work(job->model) : 0;
   if (algorithm != BERTH_HEAP_GLOBAL_TEMPORAL) {
-    BERTH_TRY(run_fit(scratch, job, BERTH_BY_SIZE, BERTH_FIT_TIGHTEST, 0, offsets));
+    BERTH_TRY(run_fit(scratch, job, BERTH_BY_SIZE, BERTH_FIT_TIGHTEST, allowance, offsets));
+    if (job->height == INT64_MAX) {
+      berth_skyline *skyline;
+      BERTH_TRY(berth_skyline_create(scratch, job->model, &skyline));
+      BERTH_TRY(berth_skyline_pass(skyline, berth_job_target(job), &job->work, offsets, &height));
+      berth_job_offer(job, offsets, height);
+      return BERTH_OK;
+    }
   }
   if (algorithm == BERTH_HEAP_GLOBAL_SPATIAL || job->height <= berth_job_target(job))
     return BERTH_OK;
-  int64_t allowance = algorithm == BERTH_HEAP_BEST ? INT64_MAX : 0;
   return run_fit(scratch, job, BERTH_BY_DURATION, BERTH_FIT_TIGHTEST, allowance, offsets);
 }
 

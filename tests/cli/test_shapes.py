@@ -1,5 +1,6 @@
 """The benchmarks' awkward shapes, large enough to take the paths for wide steps."""
 
+import re
 import runpy
 
 import pytest
@@ -23,6 +24,15 @@ def test_best_fit_is_valid(shape):
     text = PROBLEMS["text"](shape, 1200)
     solved = berth("pack", "-", "--effort", "0", "--output", "-", input=text).stdout
     assert "valid: 1200 buffers" in berth("check", "-", input=solved).stdout
+
+
+def test_effort_0_gives_up_a_quadratic_best_fit():
+    """Run to its end, best-fit is about a fifth above the bound on the queue."""
+    said = berth("pack", "-", "--effort", "0", input=PROBLEMS["text"]("queue", 60000)).stdout
+    height, bound = map(int, re.findall(r"(?:height|bound) (\d+)", said))
+    assert height < 1.1 * bound
+    said = berth("plan", "-", "--effort", "0", input=SHAPES["text"]("tangle", 80000)).stdout
+    assert float(re.search(r"([\d.]+)% of working", said)[1]) < 5
 
 
 @pytest.mark.parametrize("first", [0, 62, 130])
