@@ -40,6 +40,9 @@ MODULE_CASES = (
     "plan IN --recompute 35",
     "plan IN --fast-memory 1MiB --tiering greedy --trace OUT",
     "plan IN --fast-memory 1MiB --trace OUT",
+    "plan IN --fast-memory 1MiB --copy-limit 64 --copy-test ordering --cross-program-prefetch",
+    "plan IN --schedule best --effort 2",
+    "plan IN --schedule best --time-limit 100ms",
     "check PLANNED PLAN",
     "explain IN --check-donations --memory-limit 4KiB",
     "explain IN --no-what-if --effort 0 --top all --html OUT",
@@ -52,6 +55,8 @@ PROBLEM_CASES = (
     "pack IN --output OUT --html OUT2",
     *(f"pack IN --heap {name}" for name in HEAPS),
     "pack IN --capacity 64MiB",
+    "pack IN --effort 2",
+    "pack IN --time-limit 100ms",
     "check SOLVED",
 )
 PLANNING = "plan IN --json PLAN --hlo PLANNED"
