@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 file(STRINGS include/berth.h version_line REGEX "define BERTH_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(berth VERSION ${version} DESCRIPTION "A static memory planner for ML programs" LANGUAGES C)
@@ -14,9 +14,15 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(BERTH_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+pkg_check_modules(BERTH_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 
-set(CMAKE_C_STANDARD 11)
+if((CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+   OR (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "berth needs GCC 16 or Clang 22, but ${CMAKE_C_COMPILER} is version "
+                      "${CMAKE_C_COMPILER_VERSION}. Set CC to a newer one.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 if(PROJECT_IS_TOP_LEVEL)
@@ -24,7 +30,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make a search depend on the machine.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion 
                     -Wmissing-prototypes -Wvla -ffp-contract=off $<$<BOOL:${BERTH_WERROR}>:-Werror>)
 if(BERTH_SANITIZE)
   add_compile_options(-fsanitize=${BERTH_SANITIZE} -fno-sanitize-recover=all -g)
@@ -39,14 +45,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${cli_sources})
 
-set(page_folder ${PROJECT_SOURCE_DIR}/src/report/page)
-set(page_source ${PROJECT_BINARY_DIR}/page_files.c)
-file(GLOB page_files CONFIGURE_DEPENDS ${page_folder}/*)
-add_custom_command(OUTPUT ${page_source} DEPENDS ${page_files} cmake/embed-page.cmake VERBATIM
-                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${page_folder} -DOUTPUT=${page_source}
-                           -P ${PROJECT_SOURCE_DIR}/cmake/embed-page.cmake)
-
-add_library(berth_objects OBJECT ${library_sources} ${page_source})
+add_library(berth_objects OBJECT ${library_sources} )
 set_target_properties(berth_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(berth_objects PRIVATE include src)
 target_link_libraries(berth_objects PRIVATE PkgConfig::BERTH_JANSSON)

@@ -1,5 +1,5 @@
 # The wheel: the command, and an extension module. Both hold the library and Jansson statically.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(berth_python LANGUAGES C)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

@@ -1,6 +1,7 @@
 #!/bin/sh
 # dependencies.sh build|test|ci
 # Installs the Debian packages that are missing for that purpose. Elsewhere, names them and fails.
+# The compiler, CMake and Python are not installed, since Debian's are too old.
 set -eu
 
 missing=
@@ -9,22 +10,23 @@ need() {
   shift
   "$@" >/dev/null 2>&1 || missing="$missing $package"
 }
-has_pytest() { python3 -m pytest --version || /usr/bin/python3 -m pytest --version; }
 has_libc() { echo '#include <stdio.h>' | "${CC:-cc}" -E -; }
 
-need gcc command -v "${CC:-cc}"
+for tool in "${CC:-cc}" cmake; do
+  command -v "$tool" >/dev/null && continue
+  echo "$tool is missing. berth needs GCC 16 or Clang 22, and CMake 4.4." >&2
+  exit 1
+done
+
 need libc6-dev has_libc
-need cmake command -v cmake
 need pkg-config command -v pkg-config
 need libjansson-dev pkg-config --exists jansson
 if [ "$1" != build ]; then
   need libcmocka-dev pkg-config --exists cmocka
-  need python3-pytest has_pytest
-  need g++ command -v c++
   need git command -v git
 fi
 if [ "$1" = ci ]; then
-  for package in chromium make clang clang-format clang-tidy libclang-rt-dev python3-venv python3-dev; do
+  for package in chromium make clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev; do
     need "$package" sh -c "dpkg-query -W -f '\${Status}' $package | grep -q 'ok installed'"
   done
 fi

@@ -1,5 +1,6 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(embed C)
 find_package(berth REQUIRED)
+set(CMAKE_C_STANDARD 23)
 add_executable(plan plan.c)
 target_link_libraries(plan PRIVATE berth::berth)

@@ -36,7 +36,7 @@ class Module:
     name: str
     _handle: Any
 
-    def fix_reuse(self, pairs: Iterable[InPlacePair]) -> "Module":
+    def fix_reuse(self, pairs: Iterable[InPlacePair]) -> Module:
         """The module whose plans write outputs over operands only in these pairs."""
         rows = [
             (ffi.new("char[]", computation.encode()), ffi.new("char[]", name.encode()), *rest)

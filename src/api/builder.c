@@ -121,7 +121,7 @@ static berth_status tuple_shape(berth_builder *builder, const berth_indices *ele
 static berth_status gather(berth_builder *builder, const berth_indices *elements, int32_t *out) {
   int32_t shape;
   BERTH_TRY(tuple_shape(builder, elements, &shape));
-  return emit(builder, NULL, "tuple", shape, BERTH_NONE, elements->at, elements->count, 0, out);
+  return emit(builder, nullptr, "tuple", shape, BERTH_NONE, elements->at, elements->count, 0, out);
 }
 
 /* Gives each element of a tuple a ref. *out_first is the first of them, if there is one. */
@@ -129,7 +129,8 @@ static berth_status scatter(berth_builder *builder, int32_t tuple, berth_ref *ou
                             int32_t *out_first) {
   int32_t shape = hlo_at(builder->module, tuple)->shape;
   for (int32_t k = 0, element; k < hlo_arity(builder->module, shape); k++) {
-    BERTH_TRY(emit(builder, NULL, "get-tuple-element", shape + 1 + k, k, &tuple, 1, 0, &element));
+    BERTH_TRY(
+        emit(builder, nullptr, "get-tuple-element", shape + 1 + k, k, &tuple, 1, 0, &element));
     if (out_refs) out_refs[k] = element + 1;
     if (k == 0) *out_first = element;
   }
@@ -159,7 +160,7 @@ static berth_status close_region(berth_builder *builder, const berth_ref *result
 berth_builder *berth_builder_create(const berth_allocator *allocator) {
   berth_arena scratch = berth_arena_make(allocator), arena = scratch;
   berth_builder *builder = berth_arena_alloc(&scratch, 1, sizeof *builder);
-  if (!builder) return NULL;
+  if (!builder) return nullptr;
   builder->scratch = scratch;
   builder->names.arena = &builder->scratch;
   builder->current = BERTH_NONE;
@@ -167,7 +168,7 @@ berth_builder *berth_builder_create(const berth_allocator *allocator) {
   if (builder->module)
     *builder->module =
         (berth_module){.arena = arena, .text = {"", 0}, .built = true, .scheduled = true};
-  builder->status = builder->module ? open_region(builder, "main", (region){0}) : BERTH_NO_MEMORY;
+  builder->status = builder->module ? open_region(builder, "main", (region){}) : BERTH_NO_MEMORY;
   return builder;
 }
 
@@ -178,7 +179,7 @@ static berth_status add_given(berth_builder *builder, const char *name,
     return refuse(builder, "an argument belongs in the outermost region");
   BERTH_TRY(add_shape(builder, spec, &shape));
   return emit(builder, name, constant ? "constant" : "parameter", shape,
-              constant ? BERTH_NONE : builder->arguments++, NULL, 0, 0, out);
+              constant ? BERTH_NONE : builder->arguments++, nullptr, 0, 0, out);
 }
 
 berth_ref berth_builder_argument(berth_builder *builder, const char *name, berth_buffer_spec spec) {
@@ -276,12 +277,12 @@ berth_ref berth_builder_step(berth_builder *builder, const berth_step_spec *spec
 
 static berth_status begin(berth_builder *builder, const char *name, const berth_ref *like,
                           int32_t count, berth_ref *out_parameters) {
-  region made = {0};
+  region made = {};
   int32_t shape, parameter;
   BERTH_TRY(resolve_all(builder, like, count, &made.like));
   BERTH_TRY(tuple_shape(builder, &made.like, &shape));
   BERTH_TRY(open_region(builder, name, made));
-  BERTH_TRY(emit(builder, NULL, "parameter", shape, 0, NULL, 0, 0, &parameter));
+  BERTH_TRY(emit(builder, nullptr, "parameter", shape, 0, nullptr, 0, 0, &parameter));
   return scatter(builder, parameter, out_parameters, &parameter);
 }
 
@@ -342,7 +343,7 @@ static berth_status add_caller(berth_builder *builder, const char *opcode, const
     }
     BERTH_PUSH(&builder->scratch, builder->links, callee->computation);
   }
-  BERTH_TRY(emit(builder, NULL, opcode, shape, builder->module->declarations.count - 1,
+  BERTH_TRY(emit(builder, nullptr, opcode, shape, builder->module->declarations.count - 1,
                  builder->links.at, operand_count, count, &made));
   return scatter(builder, made, out_results, &made);
 }
@@ -400,7 +401,7 @@ static berth_status close_program(berth_builder *builder, const berth_ref *resul
 berth_status berth_builder_finish(berth_builder *builder, const berth_ref *results,
                                   const berth_ref *donated, int32_t count,
                                   berth_module **out_module, berth_error *error) {
-  *out_module = NULL;
+  *out_module = nullptr;
   if (!builder) return berth_finish(BERTH_NO_MEMORY, error);
   ATTEMPT(builder, close_program(builder, results, donated, count));
   berth_status status = builder->status;

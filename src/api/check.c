@@ -38,7 +38,7 @@ static berth_status check(berth_module *module, berth_string text, berth_check_o
                           berth_check_result *out, berth_error *error) {
   berth_arena *scratch = &module->arena;
   hlo_numbering numbering;
-  berth_claim claim = {0};
+  berth_claim claim = {};
   BERTH_TRY(berth_check_target(options.target, options.alignment, error));
   BERTH_TRY(berth_hlo_flatten(module, scratch, error));
   BERTH_TRY(berth_hlo_number(module, scratch, &numbering, error));
@@ -61,7 +61,7 @@ static berth_status check(berth_module *module, berth_string text, berth_check_o
 berth_status berth_check_plan(const berth_module *module, const char *text, size_t size,
                               const berth_check_options *options, berth_check_result *out,
                               berth_error *error) {
-  *out = (berth_check_result){0};
+  *out = (berth_check_result){};
   if (!text || size > HLO_MAX_TEXT || text[size]) {
     out->error_in_plan = true;
     return berth_fail(error, BERTH_INVALID_INPUT,
@@ -70,7 +70,7 @@ berth_status berth_check_plan(const berth_module *module, const char *text, size
   }
   berth_module flat = berth_hlo_borrow(module);
   berth_status status = check(&flat, (berth_string){text, (int32_t)size},
-                              options ? *options : (berth_check_options){0}, out, error);
+                              options ? *options : (berth_check_options){}, out, error);
   berth_arena_release(&flat.arena);
   return berth_finish(status, error);
 }

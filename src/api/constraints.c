@@ -35,22 +35,22 @@ static berth_status find_instruction(fixer *state, const berth_in_place_pair *pa
                     pair->instruction, pair->computation);
 }
 
-/* NULL unless the shape has an array at that ordinal. */
+/* Null unless the shape has an array at that ordinal. */
 static const hlo_array *array_at(const berth_module *module, int32_t shape, int32_t ordinal) {
   bool inside = ordinal >= 0 && ordinal < hlo_node_count(module, shape);
-  return inside ? hlo_array_of(module, shape + ordinal) : NULL;
+  return inside ? hlo_array_of(module, shape + ordinal) : nullptr;
 }
 
 static berth_status check_pair(const fixer *state, const berth_in_place_pair *pair, int32_t index) {
   const berth_module *module = state->module;
   const hlo_instruction *user = hlo_at(module, index);
-  const hlo_array *written = array_at(module, user->shape, pair->output), *read = NULL;
+  const hlo_array *written = array_at(module, user->shape, pair->output), *read = nullptr;
   if (pair->operand >= 0 && pair->operand < user->operand_count)
     read = array_at(module, hlo_operand_shape(module, user, pair->operand), pair->input);
   const char *fault = hlo_is_control_flow(user)       ? "it is control flow"
                       : !read || !written             ? "it has no such arrays"
                       : read->bytes != written->bytes ? "the two differ in size"
-                                                      : NULL;
+                                                      : nullptr;
   if (!fault) return BERTH_OK;
   return hlo_fail(module, index, state->error, BERTH_INVALID_INPUT,
                   "'%.*s' cannot write output %d over part %d of operand %d: %s",
@@ -106,7 +106,7 @@ static berth_status fix_reuse(fixer *state, const berth_in_place_pair *pairs, in
 
 berth_status berth_module_fix_reuse(const berth_module *module, const berth_in_place_pair *pairs,
                                     int32_t count, berth_module **out_module, berth_error *error) {
-  *out_module = NULL;
+  *out_module = nullptr;
   if (count < 0 || (count > 0 && !pairs))
     return berth_fail(error, BERTH_INVALID_INPUT, "%d in-place pairs cannot be read", count);
   if (module->built) {

@@ -14,7 +14,7 @@ static berth_profile *create_profile(const berth_allocator *allocator) {
 
 static berth_status hand_over(berth_profile *profile, berth_status status, berth_profile **out,
                               berth_error *error) {
-  *out = status == BERTH_OK ? profile : NULL;
+  *out = status == BERTH_OK ? profile : nullptr;
   if (status != BERTH_OK) berth_profile_destroy(profile);
   return berth_finish(status, error);
 }

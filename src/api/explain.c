@@ -28,11 +28,11 @@ berth_status berth_explain_module(const berth_module *module, const berth_explai
                                   berth_explanation **out_explanation, berth_error *error) {
   berth_arena arena = berth_arena_make(&module->arena.allocator);
   berth_explanation *made = berth_arena_alloc(&arena, 1, sizeof *made);
-  *out_explanation = NULL;
+  *out_explanation = nullptr;
   if (!made) return berth_finish(BERTH_NO_MEMORY, error);
   made->arena = arena;
   berth_status status =
-      explain(module, options ? *options : (berth_explain_options){0}, made, error);
+      explain(module, options ? *options : (berth_explain_options){}, made, error);
   if (status == BERTH_OK) {
     *out_explanation = made;
   } else {
@@ -111,7 +111,8 @@ berth_status berth_pack_write_html(const berth_pack_problem *problem, const int6
                                    berth_error *error) {
   berth_report report;
   int64_t height;
-  berth_status status = berth_report_open(NULL, BERTH_REPORT_HTML, allocator, sink, &report, error);
+  berth_status status =
+      berth_report_open(nullptr, BERTH_REPORT_HTML, allocator, sink, &report, error);
   if (status == BERTH_OK) status = berth_pack_check(problem, offsets, allocator, &height, error);
   if (status == BERTH_OK) {
     status = berth_write_pack_page(problem, offsets, result, title ? title : "placement",

@@ -44,7 +44,7 @@ static berth_status add_trial(laboratory *lab, berth_change change, const bundle
 /* Largest first, and without the empty ones. */
 static berth_status sort_bundles(berth_arena *arena, bundles *list) {
   berth_keyed *order;
-  bundles sorted = {0};
+  bundles sorted = {};
   BERTH_ALLOC(arena, order, list->count);
   for (int32_t i = 0; i < list->count; i++) {
     order[i].item = i;
@@ -65,7 +65,7 @@ static berth_status bundle_up(laboratory *lab,
   berth_arena *arena = lab->words.arena;
   berth_map stems = {.arena = arena};
   *out_all = (bundle){.stem = ""};
-  *out = (bundles){0};
+  *out = (bundles){};
   BERTH_RESERVE(arena, *out, 1);
   for (int32_t i = 0, index; i < lab->arguments.count; i++) {
     const hlo_argument *argument = &lab->arguments.at[i];
@@ -120,14 +120,14 @@ static berth_status choose_donations(laboratory *lab) {
   bundle all;
   bundles parts;
   BERTH_TRY(bundle_up(lab, is_kept, &all, &parts));
-  hlo_arguments offered = {0};
+  hlo_arguments offered = {};
   for (int32_t i = 0; i < all.arguments.count; i++) {
     if (all.arguments.at[i].offered) BERTH_PUSH(lab->words.arena, offered, all.arguments.at[i]);
   }
   BERTH_TRY(pair(lab, &offered, &lab->findings->unpaired));
-  BERTH_TRY(pair(lab, &all.arguments, NULL));
+  BERTH_TRY(pair(lab, &all.arguments, nullptr));
   parts.count = berth_min32(parts.count, MOST_PAIRINGS);
-  for (int32_t i = 0; i < parts.count; i++) BERTH_TRY(pair(lab, &parts.at[i].arguments, NULL));
+  for (int32_t i = 0; i < parts.count; i++) BERTH_TRY(pair(lab, &parts.at[i].arguments, nullptr));
   BERTH_TRY(sort_bundles(lab->words.arena, &parts));
   return add_bundles(lab, BERTH_CHANGE_DONATE, &all, &parts);
 }
@@ -144,7 +144,7 @@ static bool is_in_doubt(const laboratory *lab, const hlo_argument *argument) {
 /* A leaf that takes a copy is also tried alone, since its siblings' savings would hide it. */
 static berth_status choose_withdrawals(laboratory *lab) {
   bundle all;
-  bundles parts, suspects = {0};
+  bundles parts, suspects = {};
   BERTH_TRY(bundle_up(lab, is_in_doubt, &all, &parts));
   for (int32_t i = 0; i < parts.count; i++) {
     const hlo_arguments *leaves = &parts.at[i].arguments;
@@ -241,7 +241,7 @@ static berth_status run_trial(void *context, int32_t index) {
   bench *own = &lab->benches[index];
   berth_module changed = berth_hlo_borrow(lab->module);
   berth_plan_options options = lab->options;
-  berth_plan *plan = NULL;
+  berth_plan *plan = nullptr;
   options.search.threads = 1;
   berth_status status = make_change(trial, &changed, &options);
   if (status == BERTH_OK) status = berth_plan_module(&changed, &options, &plan, &own->error);

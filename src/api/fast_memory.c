@@ -44,7 +44,7 @@ berth_status berth_settle_time_options(berth_pipeline *run) {
                       "an option for fast memory or recomputation is out of range");
   }
   run->planned->machine = machine;
-  run->planned->fast_memory = memory.capacity ? memory : (berth_fast_memory){0};
+  run->planned->fast_memory = memory.capacity ? memory : (berth_fast_memory){};
   return BERTH_OK;
 }
 
@@ -74,12 +74,12 @@ static berth_status apply_tiers(berth_pipeline *run, filling *chosen) {
   }
   BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program, moved,
                                   &run->scratch));
-  BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, NULL, &chosen->tiers.edits,
+  BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, nullptr, &chosen->tiers.edits,
                             &run->scratch));
   for (int32_t i = 0; i < tiers->presets.count; i++) {
     const berth_preset *preset = &tiers->presets.at[i];
     const berth_value *value =
-        preset->value == BERTH_NONE ? NULL : &planned->program.values.at[preset->value];
+        preset->value == BERTH_NONE ? nullptr : &planned->program.values.at[preset->value];
     chosen->defined[i] =
         value ? (berth_range){planned->numbering.instructions.at[value->step],
                               value->slot - planned->numbering.first_slot[value->step]}
@@ -87,7 +87,7 @@ static berth_status apply_tiers(berth_pipeline *run, filling *chosen) {
   }
   BERTH_TRY(berth_analyse(run));
   /* Again, for the steps that now hand on a copy. */
-  BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program, NULL,
+  BERTH_TRY(berth_hlo_mark_spaces(&planned->module, &planned->numbering, &planned->program, nullptr,
                                   &run->scratch));
   BERTH_TRY(berth_analyse(run));
   return berth_modelled_seconds(&planned->program, &planned->machine, false, &run->scratch,
@@ -97,7 +97,7 @@ static berth_status apply_tiers(berth_pipeline *run, filling *chosen) {
 static berth_status free_state(berth_pipeline *run, berth_edits *copies) {
   berth_planned *planned = run->planned;
   if (copies->count == 0) return BERTH_OK;
-  BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, NULL, copies, &run->scratch));
+  BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, nullptr, copies, &run->scratch));
   for (int32_t i = 0; i < copies->count; i++) {
     BERTH_TRY(berth_note_copy(run, copies->at[i].made,
                               "it parts loop state from an argument or a result, so that the state "
@@ -184,13 +184,13 @@ static berth_status choose_filling(berth_pipeline *run, berth_arena *arena, fill
   for (int round = 0; round < 2 && wanted.count; round++) {
     tried.freeing = wanted;
     BERTH_TRY(consider(run, &tried, out));
-    wanted = (berth_edits){0};
+    wanted = (berth_edits){};
     for (int32_t i = 0; i < tried.freeing.count; i++) {
       if (tried.freeing.at[i].made != BERTH_NONE) BERTH_PUSH(arena, wanted, tried.freeing.at[i]);
     }
     if (wanted.count == tried.freeing.count) break;
   }
-  tried.freeing = (berth_edits){0};
+  tried.freeing = (berth_edits){};
   tried.goal.memory.tiering = BERTH_TIERING_GREEDY;
   BERTH_TRY(consider(run, &tried, out));
   tried.goal.leaves_empty = true;
@@ -203,7 +203,7 @@ static berth_status fill(berth_pipeline *run, berth_arena *arena) {
       &planned->module, &planned->numbering, &(berth_claim){.fast_memory = planned->fast_memory},
       arena, run->error);
   BERTH_TRY(status == BERTH_INVALID_PLAN ? BERTH_CANNOT_FIT : status);
-  filling chosen = {0};
+  filling chosen = {};
   BERTH_TRY(choose_filling(run, arena, &chosen));
   BERTH_TRY(free_state(run, &chosen.freeing));
   BERTH_TRY(apply_tiers(run, &chosen));
@@ -223,7 +223,7 @@ static berth_status fill(berth_pipeline *run, berth_arena *arena) {
         chosen.tiers.presets.at[i].offset;
   }
   berth_assign_goal goal = {run->options.heap, &run->budget, INT64_MAX, offsets};
-  return berth_assign(&planned->program, NULL, &goal, &run->plan->arena, &planned->placement);
+  return berth_assign(&planned->program, nullptr, &goal, &run->plan->arena, &planned->placement);
 }
 
 berth_status berth_fill_fast_memory(berth_pipeline *run) {

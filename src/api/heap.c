@@ -20,7 +20,7 @@ static berth_status check_options(const berth_heap_options *options, berth_error
   return BERTH_OK;
 }
 
-/* What is wrong with event `at`, or NULL. */
+/* What is wrong with event `at`, or null. */
 static const char *find_fault(berth_trace trace, int32_t at, const uint8_t *states) {
   const berth_event *event = &trace.events[at];
   if ((unsigned)event->kind > BERTH_EVENT_CALL) return "has no berth_event_kind";
@@ -30,18 +30,18 @@ static const char *find_fault(berth_trace trace, int32_t at, const uint8_t *stat
     for (int32_t back = 1; valid && back <= event->with; back++) {
       valid = event[-back].kind == BERTH_EVENT_ALLOC || event[-back].kind == BERTH_EVENT_SHARE;
     }
-    return valid ? NULL : "is a call whose results are not allocs or shares just before it";
+    return valid ? nullptr : "is a call whose results are not allocs or shares just before it";
   }
   if (event->buffer < 0 || event->buffer >= trace.buffer_count) return "names no buffer";
   if (event->kind == BERTH_EVENT_FREE) {
-    return states[event->buffer] == LIVE ? NULL : "frees a buffer that is not live";
+    return states[event->buffer] == LIVE ? nullptr : "frees a buffer that is not live";
   }
   if (states[event->buffer] != UNSEEN) return "allocates a buffer for the second time";
   if (event->kind == BERTH_EVENT_SHARE &&
       (event->with < 0 || event->with >= trace.buffer_count || states[event->with] == UNSEEN)) {
     return "shares with a buffer that has not been allocated";
   }
-  return NULL;
+  return nullptr;
 }
 
 static berth_status check_trace(berth_arena *scratch, berth_trace trace, int64_t alignment,
@@ -76,7 +76,7 @@ berth_status berth_heap_simulate(const berth_event *events, int32_t event_count,
                                  int32_t buffer_count, const berth_heap_options *options,
                                  int64_t *out_offsets, int32_t *out_heaps,
                                  berth_heap_result *out_result, berth_error *error) {
-  berth_heap_options chosen = options ? *options : (berth_heap_options){0};
+  berth_heap_options chosen = options ? *options : (berth_heap_options){};
   BERTH_TRY(check_options(&chosen, error));
   chosen.alignment = berth_max(chosen.alignment, 1);
   berth_trace trace = {events, event_count, buffer_count};

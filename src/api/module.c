@@ -5,7 +5,7 @@
 
 berth_status berth_module_parse(const char *text, size_t size, const berth_allocator *allocator,
                                 berth_module **out_module, berth_error *error) {
-  *out_module = NULL;
+  *out_module = nullptr;
   if (size > HLO_MAX_TEXT)
     return berth_fail(error, BERTH_INVALID_INPUT, "the text is larger than the limit of %d MiB",
                       HLO_MAX_TEXT >> 20);

@@ -81,7 +81,7 @@ static berth_status verify(const berth_pack_problem *problem, const berth_alloca
 
 berth_status berth_pack(const berth_pack_problem *problem, const berth_pack_options *options,
                         int64_t *out_offsets, berth_pack_result *out_result, berth_error *error) {
-  berth_pack_options chosen = options ? *options : (berth_pack_options){0};
+  berth_pack_options chosen = options ? *options : (berth_pack_options){};
   berth_budget budget;
   int32_t culprit;
   BERTH_TRY(check_options(&chosen, error));

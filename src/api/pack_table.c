@@ -7,7 +7,7 @@ berth_status berth_pack_table_read(const char *text, size_t size, bool solved,
                                    berth_error *error) {
   berth_arena arena = berth_arena_make(allocator);
   berth_pack_table *table = berth_arena_alloc(&arena, 1, sizeof *table);
-  *out_table = NULL;
+  *out_table = nullptr;
   if (!table) return berth_finish(BERTH_NO_MEMORY, error);
   table->arena = arena;
   berth_status status = berth_read_intervals(size ? text : "", size, solved, table, error);

@@ -105,8 +105,8 @@ static berth_status apply_copies(berth_pipeline *run, berth_copies *copies) {
     BERTH_TRY(berth_explain_copy(planned, &copies->edits.at[i], &copies->reasons.at[i],
                                  &run->plan->arena, &reasons[i]));
   }
-  BERTH_TRY(
-      berth_hlo_apply(&planned->module, &planned->numbering, NULL, &copies->edits, &run->scratch));
+  BERTH_TRY(berth_hlo_apply(&planned->module, &planned->numbering, nullptr, &copies->edits,
+                            &run->scratch));
   for (int32_t i = 0; i < copies->edits.count; i++)
     BERTH_TRY(berth_note_copy(run, copies->edits.at[i].made, reasons[i]));
   return berth_analyse(run);
@@ -238,7 +238,7 @@ berth_status berth_try_out(const berth_pipeline *run,
                            berth_status (*trial)(berth_pipeline *copy, void *context),
                            void *context) {
   berth_arena empty = berth_arena_make(&run->scratch.allocator);
-  berth_plan plan = {*run->planned, empty, empty, NULL};
+  berth_plan plan = {*run->planned, empty, empty, nullptr};
   plan.planned.module = berth_hlo_borrow(&run->planned->module);
   memset(&plan.planned.copies, 0, sizeof plan.planned.copies);
   memset(&plan.planned.clones, 0, sizeof plan.planned.clones);
@@ -251,10 +251,10 @@ berth_status berth_try_out(const berth_pipeline *run,
 
 berth_status berth_plan_module(const berth_module *module, const berth_plan_options *options,
                                berth_plan **out_plan, berth_error *error) {
-  *out_plan = NULL;
+  *out_plan = nullptr;
   berth_arena arena = berth_arena_make(&module->arena.allocator);
   berth_pipeline run = {
-      .options = options ? *options : (berth_plan_options){0}, .scratch = arena, .error = error};
+      .options = options ? *options : (berth_plan_options){}, .scratch = arena, .error = error};
   berth_plan *plan = run.plan = berth_arena_alloc(&arena, 1, sizeof *plan);
   if (!plan) return berth_finish(BERTH_NO_MEMORY, error);
   *plan = (berth_plan){.planned = {.module = berth_hlo_borrow(module),

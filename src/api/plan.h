@@ -8,7 +8,7 @@ struct berth_plan {
   berth_planned planned;
   berth_arena arena;    /* For the object itself, and what outlives an analysis. */
   berth_arena analysis; /* For the numbering and the program. */
-  int32_t *insertions; /* By step: 1 + a copy's number, or minus that of a clone. It may be NULL. */
+  int32_t *insertions; /* By step: 1 + a copy's number, or minus that of a clone. It may be null. */
 };
 
 berth_status berth_check_target(berth_target target, int64_t alignment, berth_error *error);

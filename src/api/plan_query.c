@@ -25,18 +25,19 @@ berth_step_info berth_plan_step(const berth_plan *plan, int32_t step) {
   int32_t inserted = plan->insertions ? plan->insertions[step] : 0;
   berth_string original =
       inserted < 0 ? hlo_name(&planned->module, planned->clones.at[-inserted - 1].original)
-                   : (berth_string){NULL, 0};
-  return (berth_step_info){.name = at->name.data,
-                           .name_size = at->name.size,
-                           .opcode = opcode.data,
-                           .opcode_size = opcode.size,
-                           .operand_count = at->operands.count,
-                           .place_count = at->slots.count,
-                           .first_callee = at->callees.first,
-                           .callee_count = at->callees.count,
-                           .reason = inserted > 0 ? planned->copies.at[inserted - 1].reason : NULL,
-                           .original = original.data,
-                           .original_size = original.size};
+                   : (berth_string){nullptr, 0};
+  return (berth_step_info){
+      .name = at->name.data,
+      .name_size = at->name.size,
+      .opcode = opcode.data,
+      .opcode_size = opcode.size,
+      .operand_count = at->operands.count,
+      .place_count = at->slots.count,
+      .first_callee = at->callees.first,
+      .callee_count = at->callees.count,
+      .reason = inserted > 0 ? planned->copies.at[inserted - 1].reason : nullptr,
+      .original = original.data,
+      .original_size = original.size};
 }
 
 berth_place berth_plan_place(const berth_plan *plan, int32_t step, int32_t index) {

@@ -9,7 +9,7 @@
 enum { RUNS = 2, TARGETS = 3 };
 
 /* At effort 1, for one search. */
-#define WORK 1200000000
+static constexpr int64_t WORK = 1'200'000'000;
 
 typedef struct attempt {
   berth_recompute_goal goal;

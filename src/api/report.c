@@ -3,7 +3,7 @@
 berth_status berth_report_open(const berth_report_options *options, berth_report_format last,
                                const berth_allocator *allocator, berth_sink sink, berth_report *out,
                                berth_error *error) {
-  berth_report_options wanted = options ? *options : (berth_report_options){0};
+  berth_report_options wanted = options ? *options : (berth_report_options){};
   out->scratch = berth_arena_make(allocator);
   berth_writer_init(&out->writer, sink);
   out->screen = berth_screen_make(&wanted, &out->writer, &out->scratch);

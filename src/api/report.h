@@ -12,7 +12,7 @@ typedef struct berth_report {
   berth_report_format format;
 } berth_report;
 
-/* `options` may be NULL, and may ask for any format up to `last`. Close it even on failure. */
+/* `options` may be null, and may ask for any format up to `last`. Close it even on failure. */
 berth_status berth_report_open(const berth_report_options *options, berth_report_format last,
                                const berth_allocator *allocator, berth_sink sink, berth_report *out,
                                berth_error *error);

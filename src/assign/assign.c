@@ -98,14 +98,14 @@ static berth_status lay_out(const berth_job *job, berth_heap_algorithm heap,
 /* Keeps the smaller layout of each space. XLA's is not tried if the bound shows it cannot win. */
 static berth_status best_layout(const berth_job *job, const berth_budget *budget,
                                 berth_layout *out) {
-  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, budget, NULL, out));
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, budget, nullptr, out));
   bool tight = true;
   for (int32_t space = 0; space < job->spaces.count; space++) {
     tight &= out->temp_size[space] <= job->spaces.at[space].least_temp;
   }
   if (tight) return BERTH_OK;
   berth_layout other;
-  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, NULL, out->temp_size, &other));
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, nullptr, out->temp_size, &other));
   for (int32_t space = 0; space < job->spaces.count; space++) {
     if (other.temp_size[space] >= out->temp_size[space]) continue;
     out->temp_size[space] = other.temp_size[space];
@@ -124,10 +124,10 @@ static berth_status plain_layout(const berth_job *job, const berth_budget *budge
   int64_t *unbeaten;
   BERTH_ALLOC(job->scratch, unbeaten, job->spaces.count);
   for (int32_t space = 0; space < job->spaces.count; space++) unbeaten[space] = 2 * BERTH_MAX_BYTES;
-  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, NULL, unbeaten, out));
+  BERTH_TRY(lay_out(job, BERTH_HEAP_BEST, nullptr, unbeaten, out));
   for (int32_t space = 0; space < job->spaces.count; space++) {
     if (out->temp_size[space] >= unbeaten[space])
-      return lay_out(job, BERTH_HEAP_BEST, budget, NULL, out);
+      return lay_out(job, BERTH_HEAP_BEST, budget, nullptr, out);
   }
   return BERTH_OK;
 }
@@ -195,7 +195,7 @@ static berth_status assign(berth_job *job, const int32_t *order, const berth_ass
   }
   if (out->lower_bound > goal->most_useful) return BERTH_OK;
   berth_layout layout;
-  BERTH_TRY(goal->heap != BERTH_HEAP_BEST ? lay_out(job, goal->heap, NULL, NULL, &layout)
+  BERTH_TRY(goal->heap != BERTH_HEAP_BEST ? lay_out(job, goal->heap, nullptr, nullptr, &layout)
             : goal->budget->level > 0     ? best_layout(job, goal->budget, &layout)
                                           : plain_layout(job, goal->budget, &layout));
   for (int32_t space = 0; goal->fast_offsets && space < job->spaces.count; space++) {
@@ -209,7 +209,7 @@ berth_status berth_assign(const berth_program *program, const int32_t *order,
                           const berth_assign_goal *goal, berth_arena *arena, berth_placement *out) {
   berth_arena scratch = berth_arena_make(&arena->allocator);
   berth_job job = {.program = program, .scratch = &scratch};
-  *out = (berth_placement){0};
+  *out = (berth_placement){};
   berth_status status = assign(&job, order, goal, arena, out);
   berth_arena_release(&scratch);
   return status;

@@ -13,7 +13,7 @@ typedef struct berth_assign_goal {
       *fast_offsets; /* By group, if the temporaries in fast memory have theirs already. */
 } berth_assign_goal;
 
-/* The program needs no copies in `order`; NULL is the given one. The placement lives in `arena`. */
+/* The program needs no copies in `order`; null is the given one. The placement lives in `arena`. */
 berth_status berth_assign(const berth_program *program, const int32_t *order,
                           const berth_assign_goal *goal, berth_arena *arena, berth_placement *out);
 

@@ -9,7 +9,7 @@
 #include "program/classes.h"
 
 /* Packing work at effort 1, in the packer's units: for each space, and for each of its groups. */
-enum { BASE_WORK = 2000000, WORK_PER_GROUP = 4000, MAX_WORK = 1000000000 };
+enum { BASE_WORK = 2'000'000, WORK_PER_GROUP = 4000, MAX_WORK = 1'000'000'000 };
 
 /* Groups that take each other over in place form a chain, which gets one offset. */
 typedef struct chainer {
@@ -111,7 +111,7 @@ static berth_status add_item(const chainer *state, const berth_buckets *members,
                              int64_t alignment, problem *out) {
   const berth_job *job = state->job;
   const berth_group *group = &job->program->groups.at[root];
-  BERTH_VECTOR(berth_span) spans = {0};
+  BERTH_VECTOR(berth_span) spans = {};
   BERTH_EACH_IN_BUCKET(member, *members, root) {
     for (int32_t at = job->occupancy.starts[member]; at < job->occupancy.starts[member + 1]; at++) {
       BERTH_PUSH(state->arena, spans, job->occupancy.spans.at[at]);
@@ -184,7 +184,7 @@ static berth_status pack_space(const chainer *state, const berth_buckets *member
   BERTH_ALLOC(state->arena, addresses, roots.count);
   berth_instance instance = {packed.items.at, packed.items.count, packed.pieces.at, packed.walls.at,
                              packed.walls.count};
-  berth_pack_outcome outcome = {0};
+  berth_pack_outcome outcome = {};
   goal.lower_bound = space->least_temp ? packed.temp_base + space->least_temp : 0;
   if (roots.count)
     BERTH_TRY(berth_pack_instance(state->arena, &instance, &goal, addresses, &outcome));
@@ -201,7 +201,7 @@ static berth_status pack_space(const chainer *state, const berth_buckets *member
 
 static berth_status try_chains(const berth_job *job, const berth_budget *budget, const bool *wanted,
                                berth_arena *arena, berth_layout *layout) {
-  chainer state = {job, arena, NULL};
+  chainer state = {job, arena, nullptr};
   berth_buckets members;
   int32_t count = job->program->groups.count;
   BERTH_TRY(form_chains(&state, wanted));
@@ -221,5 +221,5 @@ static berth_status try_chains(const berth_job *job, const berth_budget *budget,
 berth_status berth_lay_out_packed(const berth_job *job, const berth_budget *budget,
                                   berth_arena *scratch, berth_layout *layout) {
   for (int32_t index = 0; index < job->spaces.count; index++) layout->temp_size[index] = INT64_MAX;
-  return try_chains(job, budget, NULL, scratch, layout);
+  return try_chains(job, budget, nullptr, scratch, layout);
 }

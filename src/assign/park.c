@@ -172,7 +172,7 @@ static berth_status sort_groups(const parker *state, berth_arena *scratch, berth
   int32_t *post_order, *ranks, next = 0, count = 0;
   BERTH_ALLOC(scratch, post_order, program->steps.count);
   BERTH_ALLOC(scratch, ranks, program->steps.count);
-  BERTH_TRY(berth_post_order(program, NULL, scratch, post_order));
+  BERTH_TRY(berth_post_order(program, nullptr, scratch, post_order));
   rank_steps(program, post_order, 0, ranks, &next);
   for (int32_t index = 0; index < program->groups.count; index++) {
     unsigned roles = program->groups.at[index].roles;
@@ -183,7 +183,7 @@ static berth_status sort_groups(const parker *state, berth_arena *scratch, berth
       id = berth_min32(id, program->values.at[value].id);
     }
     groups[count++] = (berth_keyed){
-        (int64_t) !(roles & BERTH_ROLE_OUTPUT) << 62 | (int64_t)rank << 31 | id, index};
+        (int64_t)!(roles & BERTH_ROLE_OUTPUT) << 62 | (int64_t)rank << 31 | id, index};
   }
   BERTH_TRY(berth_sort(scratch, groups, count));
   for (int32_t i = 0; i < count; i++) groups[i].key = -program->groups.at[groups[i].item].size;

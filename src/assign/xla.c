@@ -135,7 +135,7 @@ static berth_status lay_out_space(simulation *state, const berth_space *space,
   berth_heap_result result;
   BERTH_TRY(berth_replay_trace(state->scratch, trace, &options,
                                to_beat == INT64_MAX ? to_beat : berth_max(to_beat - base, 1),
-                               offsets, NULL, &result));
+                               offsets, nullptr, &result));
   *out_size = base + result.size;
   BERTH_EACH(at, space->groups) {
     int32_t group = state->job->by_space[at].item;

@@ -1,16 +1,17 @@
 #include "base/arena.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 struct berth_block {
-  _Alignas(max_align_t) berth_block *previous;
+  alignas(max_align_t) berth_block *previous;
   berth_block *next;
 };
 
 berth_arena berth_arena_make(const berth_allocator *allocator) {
-  return (berth_arena){.allocator = allocator ? *allocator : (berth_allocator){0}};
+  return (berth_arena){.allocator = allocator ? *allocator : (berth_allocator){}};
 }
 
 /* First touches of small pages are a large share of the time that a big module takes. */
@@ -31,7 +32,7 @@ static void *reallocate(const berth_allocator *allocator, void *block, size_t si
   }
   if (size == 0) {
     free(block);
-    return NULL;
+    return nullptr;
   }
   block = zeroed ? calloc(1, size) : realloc(block, size);
   prefer_large_pages(block, size);
@@ -40,10 +41,10 @@ static void *reallocate(const berth_allocator *allocator, void *block, size_t si
 
 static void *place(berth_arena *arena, void *array, size_t count, size_t item_size, bool zeroed) {
   size_t size;
-  if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2) return NULL;
-  berth_block *old = array ? (berth_block *)array - 1 : NULL;
+  if (ckd_mul(&size, count, item_size) || size > PTRDIFF_MAX / 2) return nullptr;
+  berth_block *old = array ? (berth_block *)array - 1 : nullptr;
   berth_block *block = reallocate(&arena->allocator, old, sizeof *block + size, zeroed);
-  if (!block) return NULL;
+  if (!block) return nullptr;
   if (!array) *block = (berth_block){.next = arena->blocks};
   *(block->previous ? &block->previous->next : &arena->blocks) = block;
   if (block->next) block->next->previous = block;
@@ -51,7 +52,7 @@ static void *place(berth_arena *arena, void *array, size_t count, size_t item_si
 }
 
 void *berth_arena_alloc(berth_arena *arena, size_t count, size_t item_size) {
-  return place(arena, NULL, count, item_size, true);
+  return place(arena, nullptr, count, item_size, true);
 }
 
 void *berth_arena_resize(berth_arena *arena, void *array, size_t count, size_t item_size) {
@@ -60,7 +61,7 @@ void *berth_arena_resize(berth_arena *arena, void *array, size_t count, size_t i
 
 void *berth_arena_grow(berth_arena *arena, void *array, int32_t *capacity, int64_t needed,
                        size_t item_size) {
-  if (needed > INT32_MAX) return NULL;
+  if (needed > INT32_MAX) return nullptr;
   int64_t wanted = (int64_t)*capacity * 2 + 8;
   if (wanted < needed || wanted > INT32_MAX) wanted = needed;
   array = berth_arena_resize(arena, array, (size_t)wanted, item_size);
@@ -78,7 +79,7 @@ void berth_arena_free(berth_arena *arena, void *array) {
 
 void berth_arena_release(berth_arena *arena) {
   berth_arena owner = *arena;
-  arena->blocks = NULL;
+  arena->blocks = nullptr;
   for (berth_block *block = owner.blocks, *next; block; block = next) {
     next = block->next;
     reallocate(&owner.allocator, block, 0, false);
@@ -92,5 +93,5 @@ void berth_arena_adopt(berth_arena *arena, berth_arena *from) {
   last->next = arena->blocks;
   if (last->next) last->next->previous = last;
   arena->blocks = from->blocks;
-  from->blocks = NULL;
+  from->blocks = nullptr;
 }

@@ -15,7 +15,7 @@ typedef struct berth_arena {
   berth_block *blocks;
 } berth_arena;
 
-/* An empty arena. `allocator` may be NULL, and is copied. */
+/* An empty arena. `allocator` may be null, and is copied. */
 berth_arena berth_arena_make(const berth_allocator *allocator);
 
 /* Frees every block. The arena may itself live in one of them; if not, it stays usable. */
@@ -24,16 +24,16 @@ void berth_arena_release(berth_arena *arena);
 /* Moves every block of `from`, which has the same allocator, to `arena`. */
 void berth_arena_adopt(berth_arena *arena, berth_arena *from);
 
-/* A zeroed array, or NULL when memory runs out. `count` may be 0. */
+/* A zeroed array, or null when memory runs out. `count` may be 0. */
 void *berth_arena_alloc(berth_arena *arena, size_t count, size_t item_size);
 
-/* Resizes `array`, which may be NULL, without zeroing. On failure it is left as it was. */
+/* Resizes `array`, which may be null, without zeroing. On failure it is left as it was. */
 void *berth_arena_resize(berth_arena *arena, void *array, size_t count, size_t item_size);
 
-/* Frees one array early. Accepts NULL. */
+/* Frees one array early. Accepts null. */
 void berth_arena_free(berth_arena *arena, void *array);
 
-/* Resizes `array` to hold at least `needed` items, with room to spare. NULL on failure. */
+/* Resizes `array` to hold at least `needed` items, with room to spare. Null on failure. */
 void *berth_arena_grow(berth_arena *arena, void *array, int32_t *capacity, int64_t needed,
                        size_t item_size);
 

@@ -7,7 +7,7 @@
 enum { LEAST_WORK = 40000 };
 
 /* Seconds on a monotonic clock. */
-static double now(void) {
+static double now() {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;

@@ -12,7 +12,7 @@ static void blank_controls(char *text, size_t size) {
 
 void berth_describe(berth_error *error, const char *format, ...) {
   if (!error) return;
-  berth_error described = {0}; /* The arguments may point into *error. */
+  berth_error described = {}; /* The arguments may point into *error. */
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(described.message, sizeof described.message, format, arguments);

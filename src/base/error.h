@@ -7,8 +7,6 @@
 
 #include "berth.h"
 
-#define BERTH_PRINTF(string, first) __attribute__((format(printf, string, first)))
-
 /* Returns from the calling function unless `call` succeeds. */
 #define BERTH_TRY(call)                      \
   do {                                       \
@@ -17,7 +15,7 @@
   } while (0)
 
 /* Sets the message, with control characters replaced, and clears the place. */
-void berth_describe(berth_error *error, const char *format, ...) BERTH_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]] void berth_describe(berth_error *error, const char *format, ...);
 
 /* Describes a failure and yields its status. A macro, so that analysers see which status it is. */
 #define berth_fail(error, status, ...) (berth_describe(error, __VA_ARGS__), (berth_status)(status))

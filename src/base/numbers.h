@@ -10,7 +10,7 @@ enum { BERTH_NONE = -1 };
 #define BERTH_COUNT(array) ((int32_t)(sizeof(array) / sizeof *(array)))
 
 /* Readers refuse input whose aligned sizes add up to more, so later sums need no checks. */
-#define BERTH_MAX_BYTES ((int64_t)1 << 61)
+static constexpr int64_t BERTH_MAX_BYTES = (int64_t)1 << 61;
 
 /* Items [first, first + count) of some array. */
 typedef struct berth_range {

@@ -15,7 +15,7 @@ static void insertion_sort(berth_keyed *items, int32_t count) {
 
 static void radix_pass(const berth_keyed *from, berth_keyed *to, int32_t count, uint64_t least,
                        int shift) {
-  int32_t starts[DIGITS + 1] = {0};
+  int32_t starts[DIGITS + 1] = {};
   for (int32_t i = 0; i < count; i++)
     starts[(((uint64_t)from[i].key - least) >> shift) % DIGITS + 1]++;
   for (int digit = 1; digit < DIGITS; digit++) starts[digit] += starts[digit - 1];
@@ -39,7 +39,7 @@ berth_status berth_sort(berth_arena *arena, berth_keyed *items, int32_t count) {
   uint64_t varying = 0;
   for (int32_t i = 0; i < count; i++) varying |= (uint64_t)items[i].key - (uint64_t)least;
 
-  berth_keyed *spare = berth_arena_resize(arena, NULL, (size_t)count, sizeof *spare);
+  berth_keyed *spare = berth_arena_resize(arena, nullptr, (size_t)count, sizeof *spare);
   if (!spare) return BERTH_NO_MEMORY;
   berth_keyed *from = items, *to = spare;
   while (varying) {

@@ -28,7 +28,7 @@ static void *work(void *argument) {
     }
   }
   pthread_mutex_unlock(&queue->lock);
-  return NULL;
+  return nullptr;
 }
 
 int berth_thread_count(int threads) {
@@ -48,11 +48,11 @@ berth_status berth_run_tasks(int threads, int32_t count,
   int wanted = count > 1 ? berth_thread_count(threads) : 1, started = 0;
   /* A thread that cannot be created only makes the work slower. */
   while (started + 1 < wanted && started + 1 < count &&
-         pthread_create(&helpers[started], NULL, work, &queue) == 0) {
+         pthread_create(&helpers[started], nullptr, work, &queue) == 0) {
     started++;
   }
   work(&queue);
-  while (started) pthread_join(helpers[--started], NULL);
+  while (started) pthread_join(helpers[--started], nullptr);
   pthread_mutex_destroy(&queue.lock);
   return queue.status;
 }

@@ -25,7 +25,7 @@ static inline void berth_put(berth_writer *writer, const char *text) {
 }
 
 /* Slower, and for at most 1023 bytes. */
-void berth_put_format(berth_writer *writer, const char *format, ...) BERTH_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]] void berth_put_format(berth_writer *writer, const char *format, ...);
 
 /* A size for people, such as "1.50 GiB". */
 typedef struct berth_size_text {

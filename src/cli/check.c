@@ -38,12 +38,12 @@ static cli_exit check_plan(const cli_module *module, const char *path,
 
 cli_exit cli_check(int argc, char **argv) {
   enum { TARGET = CLI_OWN_OPTIONS, ALIGNMENT, FAST_MEMORY };
-  static const struct option known[] = {{"help", no_argument, NULL, 'h'},
-                                        {"target", required_argument, NULL, TARGET},
-                                        {"alignment", required_argument, NULL, ALIGNMENT},
-                                        {"fast-memory", required_argument, NULL, FAST_MEMORY},
-                                        {NULL, 0, NULL, 0}};
-  berth_check_options options = {0};
+  static const struct option known[] = {{"help", no_argument, nullptr, 'h'},
+                                        {"target", required_argument, nullptr, TARGET},
+                                        {"alignment", required_argument, nullptr, ALIGNMENT},
+                                        {"fast-memory", required_argument, nullptr, FAST_MEMORY},
+                                        {nullptr, 0, nullptr, 0}};
+  berth_check_options options = {};
   for (int code; (code = cli_next_option(argc, argv, known)) != -1;) {
     if (code == 'h') {
       fputs(usage, stdout);

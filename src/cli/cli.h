@@ -22,7 +22,7 @@ cli_exit cli_check_packing(const char *path);
 /* ---- messages.c ---- */
 
 /* Prints "berth: MESSAGE" on standard error, and returns CLI_UNUSABLE. */
-cli_exit cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] cli_exit cli_complain(const char *format, ...);
 
 /* Prints a failure of the library, with its place in `path`, and returns its exit status. */
 cli_exit cli_report(const char *path, berth_status status, const berth_error *error);
@@ -34,7 +34,7 @@ bool cli_parse_seconds(const char *option, const char *text, double *out);
 bool cli_parse_integer(const char *option, const char *text, int64_t least, int64_t most,
                        int64_t *out);
 
-/* `choices` ends with NULL. */
+/* `choices` ends with null. */
 bool cli_parse_choice(const char *option, const char *text, const char *const *choices, int *out);
 
 /* The codes of the options that `plan` and `pack` share. A command's own follow CLI_OWN_OPTIONS. */
@@ -42,11 +42,11 @@ enum { CLI_HEAP = 256, CLI_EFFORT, CLI_TIME_LIMIT, CLI_THREADS, CLI_SEED, CLI_OW
 
 // clang-format off
 #define CLI_SEARCH_OPTIONS                                  \
-  {"heap", required_argument, NULL, CLI_HEAP},              \
-  {"effort", required_argument, NULL, CLI_EFFORT},          \
-  {"time-limit", required_argument, NULL, CLI_TIME_LIMIT},  \
-  {"threads", required_argument, NULL, CLI_THREADS},        \
-  {"seed", required_argument, NULL, CLI_SEED}
+  {"heap", required_argument, nullptr, CLI_HEAP},              \
+  {"effort", required_argument, nullptr, CLI_EFFORT},          \
+  {"time-limit", required_argument, nullptr, CLI_TIME_LIMIT},  \
+  {"threads", required_argument, nullptr, CLI_THREADS},        \
+  {"seed", required_argument, nullptr, CLI_SEED}
 // clang-format on
 
 extern const char cli_search_help[];
@@ -59,13 +59,13 @@ int cli_next_option(int argc, char **argv, const struct option *options);
 
 /* ---- signals.c ---- */
 
-void cli_catch_signals(void);
+void cli_catch_signals();
 
 /* Makes the first Ctrl-C cancel the search, and a second one end the process. */
 void cli_cancel_on_interrupt(berth_search_options *search);
 
 /* After such a Ctrl-C, ends the process by it, so that a script stops too. */
-void cli_die_if_interrupted(void);
+void cli_die_if_interrupted();
 
 /* ---- input.c and output.c: "-" is the standard stream; each complains before it fails ---- */
 
@@ -101,6 +101,6 @@ bool cli_output_commit(cli_output *outputs, int count);
 void cli_output_discard(cli_output *output);
 
 /* Of all open outputs. A signal handler may call it. */
-void cli_remove_temporaries(void);
+void cli_remove_temporaries();
 
 #endif

@@ -47,8 +47,9 @@ static bool parse_growth(const char *text, request *out) {
 }
 
 static bool parse_request(int argc, char **argv, request *out) {
-  static const struct option options[] = {
-      {"max-growth", required_argument, NULL, MAX_GROWTH}, CLI_REPORT_OPTIONS, {NULL, 0, NULL, 0}};
+  static const struct option options[] = {{"max-growth", required_argument, nullptr, MAX_GROWTH},
+                                          CLI_REPORT_OPTIONS,
+                                          {nullptr, 0, nullptr, 0}};
   for (int code; (code = cli_next_option(argc, argv, options)) != -1;) {
     if (code == 'h') return out->help = true;
     bool valid = code == MAX_GROWTH ? parse_growth(optarg, out)
@@ -82,16 +83,16 @@ static berth_status profile_text(cli_module *opened, const berth_plan_options *o
                                  berth_profile **out, berth_error *error) {
   const cli_input *input = &opened->input;
   if (input->data[strspn(input->data, " \t\r\n\xef\xbb\xbf")] == '{')
-    return berth_profile_read(input->data, input->size, NULL, out, error);
-  berth_status status =
-      opened->module ? BERTH_OK
-                     : berth_module_parse(input->data, input->size, NULL, &opened->module, error);
+    return berth_profile_read(input->data, input->size, nullptr, out, error);
+  berth_status status = opened->module ? BERTH_OK
+                                       : berth_module_parse(input->data, input->size, nullptr,
+                                                            &opened->module, error);
   return status == BERTH_OK ? profile_module(opened->module, options, out, error) : status;
 }
 
 static cli_exit load_profile(const char *path, const berth_plan_options *options,
                              berth_profile **out) {
-  cli_module opened = {0};
+  cli_module opened = {};
   struct stat info;
   bool is_folder = stat(path, &info) == 0 && S_ISDIR(info.st_mode);
   cli_exit result = is_folder                       ? cli_module_open(path, &opened)
@@ -130,13 +131,13 @@ static cli_exit compare(const request *asked, const berth_profile *before,
 }
 
 cli_exit cli_diff(int argc, char **argv) {
-  request asked = {0};
+  request asked = {};
   if (!parse_request(argc, argv, &asked)) return CLI_UNUSABLE;
   if (asked.help) {
     cli_print_report_help(usage, examples);
     return CLI_DONE;
   }
-  berth_profile *before = NULL, *after = NULL;
+  berth_profile *before = nullptr, *after = nullptr;
   cli_exit result = load_profile(asked.paths[0], &asked.common.plan, &before);
   if (result == CLI_DONE) result = load_profile(asked.paths[1], &asked.common.plan, &after);
   if (result == CLI_DONE) result = compare(&asked, before, after);

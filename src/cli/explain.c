@@ -30,12 +30,13 @@ typedef struct request {
 } request;
 
 static bool parse_request(int argc, char **argv, request *out) {
-  static const struct option options[] = {{"value", required_argument, NULL, VALUE},
-                                          {"html", required_argument, NULL, HTML},
-                                          {"check-donations", no_argument, NULL, CHECK_DONATIONS},
-                                          {"no-what-if", no_argument, NULL, NO_WHAT_IF},
-                                          CLI_REPORT_OPTIONS,
-                                          {NULL, 0, NULL, 0}};
+  static const struct option options[] = {
+      {"value", required_argument, nullptr, VALUE},
+      {"html", required_argument, nullptr, HTML},
+      {"check-donations", no_argument, nullptr, CHECK_DONATIONS},
+      {"no-what-if", no_argument, nullptr, NO_WHAT_IF},
+      CLI_REPORT_OPTIONS,
+      {nullptr, 0, nullptr, 0}};
   for (int code; (code = cli_next_option(argc, argv, options)) != -1;) {
     if (code == 'h') return out->help = true;
     if (code == VALUE) out->value = optarg;
@@ -94,14 +95,14 @@ static cli_exit explain_module(const request *asked, const cli_module *module, c
 }
 
 cli_exit cli_explain(int argc, char **argv) {
-  request asked = {0};
+  request asked = {};
   if (!parse_request(argc, argv, &asked)) return CLI_UNUSABLE;
   if (asked.help) {
     cli_print_report_help(usage, examples);
     return CLI_DONE;
   }
   cli_module module;
-  cli_output page = {0};
+  cli_output page = {};
   cli_exit result = cli_module_open(asked.module, &module);
   if (result == CLI_DONE) result = explain_module(&asked, &module, &page);
   cli_output_discard(&page);

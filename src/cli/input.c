@@ -9,7 +9,7 @@
 
 #include "cli.h"
 
-#define MAX_INPUT ((size_t)2000 << 20)
+static constexpr size_t MAX_INPUT = (size_t)2000 << 20;
 
 /* Like realloc; large pages spare a big input most of its page faults. */
 static char *resize_input(char *data, size_t capacity) {
@@ -62,5 +62,5 @@ bool cli_read(const char *path, cli_input *out) {
 
 void cli_input_release(cli_input *input) {
   free(input->data);
-  input->data = NULL;
+  input->data = nullptr;
 }

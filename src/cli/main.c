@@ -48,7 +48,7 @@ static cli_exit dispatch(int argc, char **argv) {
 
 /* An output file would take a closed stream's number, and get what is printed. Its stand-in is open
  * in the wrong direction, so that using it still fails. */
-static void fill_closed_streams(void) {
+static void fill_closed_streams() {
   for (int stream = 0; stream < 3; stream++) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream ? O_RDONLY : O_WRONLY);
   }

@@ -23,7 +23,7 @@ static bool choose_module(const char *folder, cli_module *out) {
     struct stat info;
     if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
                  entries[i]->d_name) < 0)
-      path = NULL;
+      path = nullptr;
     if (path && stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > largest) {
       largest = info.st_size;
       free(out->chosen);
@@ -46,14 +46,14 @@ static bool choose_module(const char *folder, cli_module *out) {
 }
 
 cli_exit cli_module_open(const char *path, cli_module *out) {
-  *out = (cli_module){0};
+  *out = (cli_module){};
   struct stat info;
   if (stat(path, &info) == 0 && S_ISDIR(info.st_mode) && !choose_module(path, out))
     return CLI_UNUSABLE;
   if (!cli_read(out->chosen ? out->chosen : path, &out->input)) return CLI_UNUSABLE;
   berth_error error;
   berth_status status =
-      berth_module_parse(out->input.data, out->input.size, NULL, &out->module, &error);
+      berth_module_parse(out->input.data, out->input.size, nullptr, &out->module, &error);
   return status == BERTH_OK ? CLI_DONE : cli_report(out->input.name, status, &error);
 }
 

@@ -12,7 +12,7 @@ typedef struct unit {
   long double factor;
 } unit;
 
-/* A number that is not negative, times its unit. `units` ends with a NULL name. */
+/* A number that is not negative, times its unit. `units` ends with a null name. */
 static bool parse_quantity(const char *text, const unit *units, long double *out) {
   if (strspn(text, "0123456789.") == 0 || strpbrk(text, "xX")) return false;
   char *end;
@@ -32,7 +32,7 @@ bool cli_parse_size(const char *option, const char *text, int64_t *out) {
   static const unit units[] = {{"", 1},          {"B", 1},         {"kB", 1e3L},
                                {"MB", 1e6L},     {"GB", 1e9L},     {"TB", 1e12L},
                                {"KiB", 0x1p10L}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L},
-                               {"TiB", 0x1p40L}, {NULL, 0}};
+                               {"TiB", 0x1p40L}, {nullptr, 0}};
   long double bytes;
   if (!parse_quantity(text, units, &bytes) || !(bytes < 0x1p63L)) {
     cli_complain("%s takes a size such as 4096, 64KiB, 1.5GiB or 16GB, not '%s'", option, text);
@@ -45,7 +45,7 @@ bool cli_parse_size(const char *option, const char *text, int64_t *out) {
 
 bool cli_parse_seconds(const char *option, const char *text, double *out) {
   static const unit units[] = {{"", 1},   {"s", 1},    {"ms", 1e-3L}, {"us", 1e-6L},
-                               {"m", 60}, {"min", 60}, {"h", 3600},   {NULL, 0}};
+                               {"m", 60}, {"min", 60}, {"h", 3600},   {nullptr, 0}};
   long double seconds;
   if (!parse_quantity(text, units, &seconds) || !(seconds > 1e-12L && seconds < 1e12L)) {
     cli_complain("%s takes a time above zero such as 2, 50ms or 1.5min, not '%s'", option, text);
@@ -90,7 +90,7 @@ const char cli_search_help[] =
 bool cli_parse_search_option(int code, const char *text, berth_heap_algorithm *heap,
                              berth_search_options *search) {
   static const char *const heaps[] = {"best",          "global-spatial",  "global-temporal",
-                                      "lazy-best-fit", "decreasing-runs", NULL};
+                                      "lazy-best-fit", "decreasing-runs", nullptr};
   int64_t number;
   int choice;
   switch (code) {
@@ -119,7 +119,7 @@ bool cli_parse_search_option(int code, const char *text, berth_heap_algorithm *h
 
 int cli_next_option(int argc, char **argv, const struct option *options) {
   opterr = 0;
-  int code = getopt_long(argc, argv, ":h", options, NULL);
+  int code = getopt_long(argc, argv, ":h", options, nullptr);
   if (code == ':') {
     cli_complain("%s needs a value", argv[optind - 1]);
   } else if (code == '?' && optopt > 0 && optopt < CLI_HEAP) {

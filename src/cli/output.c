@@ -11,14 +11,14 @@
 /* Those with a temporary file, for the signal handler. */
 static cli_output *volatile open_outputs;
 
-void cli_remove_temporaries(void) {
+void cli_remove_temporaries() {
   for (cli_output *output = open_outputs; output; output = output->next_open) {
     unlink(output->temporary);
   }
 }
 
 /* Returns the mask to restore. */
-static sigset_t hold_signals(void) {
+static sigset_t hold_signals() {
   sigset_t all, before;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &before);
@@ -33,7 +33,7 @@ static bool give_up(cli_output *output, int failure) {
 
 /* The temporary file lies beside the target, so that renaming it is atomic. */
 static bool open_temporary(cli_output *output, const struct stat *existing) {
-  output->target = existing ? realpath(output->path, NULL) : strdup(output->path);
+  output->target = existing ? realpath(output->path, nullptr) : strdup(output->path);
   if (!output->target) return false;
   size_t size = strlen(output->target) + sizeof ".XXXXXX";
   char *name = malloc(size);
@@ -46,7 +46,7 @@ static bool open_temporary(cli_output *output, const struct stat *existing) {
     output->next_open = open_outputs;
     open_outputs = output;
   }
-  sigprocmask(SIG_SETMASK, &signals, NULL);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
   if (file < 0) {
     free(name);
     return false;
@@ -55,7 +55,7 @@ static bool open_temporary(cli_output *output, const struct stat *existing) {
   umask(mask);
   fchmod(file, existing ? existing->st_mode & 0777 : 0666 & ~mask);
   output->stream = fdopen(file, "wb");
-  return output->stream != NULL;
+  return output->stream != nullptr;
 }
 
 bool cli_output_open(const char *path, cli_output *out) {
@@ -65,7 +65,7 @@ bool cli_output_open(const char *path, cli_output *out) {
     out->path = "standard output";
     out->stream = stdout;
   } else if (stat(path, &info) != 0) {
-    open_temporary(out, NULL);
+    open_temporary(out, nullptr);
   } else if (S_ISREG(info.st_mode)) {
     if (access(path, W_OK) == 0) open_temporary(out, &info);
   } else {
@@ -94,12 +94,12 @@ static void forget_temporary(cli_output *output) {
   if (*link) *link = output->next_open;
   free(output->temporary);
   free(output->target);
-  output->temporary = output->target = NULL;
+  output->temporary = output->target = nullptr;
 }
 
 static bool close_stream(cli_output *output) {
   FILE *stream = output->stream;
-  output->stream = NULL;
+  output->stream = nullptr;
   return !stream || stream == stdout || fclose(stream) == 0;
 }
 
@@ -115,7 +115,7 @@ bool cli_output_commit(cli_output *outputs, int count) {
               give_up(output, errno);
     forget_temporary(output);
   }
-  sigprocmask(SIG_SETMASK, &signals, NULL);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
   return renamed;
 }
 

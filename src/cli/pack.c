@@ -36,7 +36,7 @@ typedef struct request {
 } request;
 
 static bool parse_switch(const char *option, const char *text, bool *out) {
-  static const char *const words[] = {"false", "true", "0", "1", "no", "yes", NULL};
+  static const char *const words[] = {"false", "true", "0", "1", "no", "yes", nullptr};
   int choice = 1;
   if (text && !cli_parse_choice(option, text, words, &choice)) return false;
   *out = choice % 2;
@@ -77,16 +77,17 @@ static bool parse_option(int code, request *wanted) {
 }
 
 static bool parse_arguments(int argc, char **argv, request *wanted) {
-  static const struct option options[] = {{"output", required_argument, NULL, OUTPUT},
-                                          {"html", required_argument, NULL, HTML},
-                                          {"capacity", required_argument, NULL, CAPACITY},
-                                          {"input", required_argument, NULL, INPUT},
-                                          {"timeout", required_argument, NULL, CLI_TIME_LIMIT},
-                                          {"minimize_capacity", optional_argument, NULL, MINIMIZE},
-                                          {"validate", optional_argument, NULL, VALIDATE},
-                                          {"help", no_argument, NULL, 'h'},
-                                          CLI_SEARCH_OPTIONS,
-                                          {0}};
+  static const struct option options[] = {
+      {"output", required_argument, nullptr, OUTPUT},
+      {"html", required_argument, nullptr, HTML},
+      {"capacity", required_argument, nullptr, CAPACITY},
+      {"input", required_argument, nullptr, INPUT},
+      {"timeout", required_argument, nullptr, CLI_TIME_LIMIT},
+      {"minimize_capacity", optional_argument, nullptr, MINIMIZE},
+      {"validate", optional_argument, nullptr, VALIDATE},
+      {"help", no_argument, nullptr, 'h'},
+      CLI_SEARCH_OPTIONS,
+      {}};
   for (int code; (code = cli_next_option(argc, argv, options)) != -1;) {
     if (!parse_option(code, wanted)) return false;
   }
@@ -100,15 +101,15 @@ static bool parse_arguments(int argc, char **argv, request *wanted) {
   return wanted->input || wanted->help;
 }
 
-/* On failure it has complained, and the table is NULL. */
+/* On failure it has complained, and the table is null. */
 static cli_exit read_table(const char *path, bool solved, const char **out_name,
                            berth_pack_table **out_table) {
   cli_input input;
   berth_error error;
-  *out_table = NULL;
+  *out_table = nullptr;
   if (!cli_read(path, &input)) return CLI_UNUSABLE;
   berth_status status =
-      berth_pack_table_read(input.data, input.size, solved, NULL, out_table, &error);
+      berth_pack_table_read(input.data, input.size, solved, nullptr, out_table, &error);
   *out_name = input.name;
   cli_input_release(&input);
   return status == BERTH_OK ? CLI_DONE : cli_report(*out_name, status, &error);
@@ -119,7 +120,7 @@ typedef struct progress_line {
   double started, shown;
 } progress_line;
 
-static double seconds_now(void) {
+static double seconds_now() {
   struct timespec now;
   timespec_get(&now, TIME_UTC);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -181,14 +182,14 @@ static cli_exit pack_table(request *wanted, const char *name, const berth_pack_t
   if (status != BERTH_OK) return cli_report(name, status, &error);
   bool placed = result.verdict != BERTH_PACK_CANNOT_FIT;
   if (placed && wanted->html) {
-    status = berth_pack_write_html(berth_pack_table_problem(table), offsets, &result, name, NULL,
+    status = berth_pack_write_html(berth_pack_table_problem(table), offsets, &result, name, nullptr,
                                    cli_output_sink(page), &error);
     if (!cli_output_flush(page)) return CLI_UNUSABLE;
     if (status != BERTH_OK) return cli_report(page->path, status, &error);
   }
   if (placed && wanted->output) {
     /* The flush reports a write that failed. */
-    berth_pack_table_write(table, offsets, cli_output_sink(output), NULL);
+    berth_pack_table_write(table, offsets, cli_output_sink(output), nullptr);
     if (!cli_output_flush(output)) return CLI_UNUSABLE;
   }
   print_result(summary.stream, wanted, &result);
@@ -200,17 +201,17 @@ static cli_exit pack_table(request *wanted, const char *name, const berth_pack_t
 }
 
 cli_exit cli_pack(int argc, char **argv) {
-  request wanted = {0};
+  request wanted = {};
   if (!parse_arguments(argc, argv, &wanted)) return CLI_UNUSABLE;
   if (wanted.help) {
     printf("%s%s%s", usage, cli_search_help, minimalloc_usage);
     return CLI_DONE;
   }
-  const char *name = NULL;
+  const char *name = nullptr;
   berth_pack_table *table;
   cli_exit result = read_table(wanted.input, false, &name, &table);
   if (!table) return result;
-  cli_output outputs[2] = {0};
+  cli_output outputs[2] = {};
   int64_t *offsets = calloc((size_t)berth_pack_table_problem(table)->count + 1, sizeof *offsets);
   result =
       offsets ? pack_table(&wanted, name, table, offsets, outputs) : cli_complain("out of memory");
@@ -222,7 +223,7 @@ cli_exit cli_pack(int argc, char **argv) {
 }
 
 cli_exit cli_check_packing(const char *path) {
-  const char *name = NULL;
+  const char *name = nullptr;
   berth_pack_table *table;
   cli_exit result = read_table(path, true, &name, &table);
   if (!table) return result;
@@ -230,7 +231,7 @@ cli_exit cli_check_packing(const char *path) {
   berth_error error;
   int64_t height;
   berth_status status =
-      berth_pack_check(problem, berth_pack_table_offsets(table), NULL, &height, &error);
+      berth_pack_check(problem, berth_pack_table_offsets(table), nullptr, &height, &error);
   if (status == BERTH_OK) printf("valid: %d buffers, height %" PRId64 "\n", problem->count, height);
   berth_pack_table_destroy(table);
   return status == BERTH_OK ? CLI_DONE : cli_report(name, status, &error);

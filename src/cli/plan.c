@@ -51,15 +51,15 @@ static bool parse_output(int format, request *out) {
 
 static bool parse_request(int argc, char **argv, request *out) {
   static const struct option options[] = {
-      {"help", no_argument, NULL, 'h'},
-      {"json", required_argument, NULL, OUTPUTS + BERTH_FORMAT_JSON},
-      {"hlo", required_argument, NULL, OUTPUTS + BERTH_FORMAT_HLO},
-      {"buffer-info", required_argument, NULL, OUTPUTS + BERTH_FORMAT_BUFFER_INFO},
-      {"intervals", required_argument, NULL, OUTPUTS + BERTH_FORMAT_INTERVALS},
-      {"html", required_argument, NULL, OUTPUTS + BERTH_FORMAT_HTML},
-      {"trace", required_argument, NULL, OUTPUTS + BERTH_FORMAT_TRACE},
+      {"help", no_argument, nullptr, 'h'},
+      {"json", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_JSON},
+      {"hlo", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_HLO},
+      {"buffer-info", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_BUFFER_INFO},
+      {"intervals", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_INTERVALS},
+      {"html", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_HTML},
+      {"trace", required_argument, nullptr, OUTPUTS + BERTH_FORMAT_TRACE},
       CLI_PLAN_OPTIONS,
-      {NULL, 0, NULL, 0}};
+      {nullptr, 0, nullptr, 0}};
   for (int code; (code = cli_next_option(argc, argv, options)) != -1;) {
     if (code == 'h') return out->help = true;
     if (!(code >= OUTPUTS ? parse_output(code - OUTPUTS, out)
@@ -116,14 +116,14 @@ static cli_exit plan_module(request *asked, const cli_module *module, cli_output
 }
 
 cli_exit cli_plan(int argc, char **argv) {
-  request asked = {0};
+  request asked = {};
   if (!parse_request(argc, argv, &asked)) return CLI_UNUSABLE;
   if (asked.help) {
     printf("%s%s%s%s%s", usage, cli_plan_help, cli_search_help, cli_fast_memory_help, outputs_help);
     return CLI_DONE;
   }
   cli_module module;
-  cli_output outputs[FORMATS] = {0};
+  cli_output outputs[FORMATS] = {};
   cli_exit result = cli_module_open(asked.module, &module);
   if (result == CLI_DONE) result = plan_module(&asked, &module, outputs);
   for (int format = 0; format < FORMATS; format++) cli_output_discard(&outputs[format]);

@@ -62,11 +62,11 @@ static bool parse_positive_size(const char *option, const char *text, int64_t *o
          (*out > 0 || !cli_complain("%s takes a size above zero", option));
 }
 
-/* Reads a number that is not negative. Returns what follows it, or NULL. */
+/* Reads a number that is not negative. Returns what follows it, or null. */
 static const char *scan_real(const char *text, double *out) {
   char *end;
   *out = strtod(text, &end);
-  return end != text && *out >= 0 && *out < 1e30 ? end : NULL;
+  return end != text && *out >= 0 && *out < 1e30 ? end : nullptr;
 }
 
 static bool parse_rate(const char *option, const char *text, double *out) {
@@ -86,8 +86,8 @@ static bool parse_percent(const char *text, double *out) {
 
 static bool parse_overlap(const char *text, berth_fast_memory *out) {
   const char *rest = scan_real(text, &out->least_overlap);
-  rest = rest && *rest == ',' ? scan_real(rest + 1, &out->preferred_overlap) : NULL;
-  rest = rest && *rest == ',' ? scan_real(rest + 1, &out->most_overlap) : NULL;
+  rest = rest && *rest == ',' ? scan_real(rest + 1, &out->preferred_overlap) : nullptr;
+  rest = rest && *rest == ',' ? scan_real(rest + 1, &out->most_overlap) : nullptr;
   return (rest && !*rest) ||
          !cli_complain("--overlap takes three numbers such as 0.8,1.5,10, not '%s'", text);
 }
@@ -95,7 +95,8 @@ static bool parse_overlap(const char *text, berth_fast_memory *out) {
 static bool parse_either(const char *option, const char *text, const char *first,
                          const char *second, bool *out_second) {
   int choice;
-  bool valid = cli_parse_choice(option, text, (const char *const[]){first, second, NULL}, &choice);
+  bool valid =
+      cli_parse_choice(option, text, (const char *const[]){first, second, nullptr}, &choice);
   *out_second = choice == 1;
   return valid;
 }

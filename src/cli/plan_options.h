@@ -27,22 +27,22 @@ enum {
 
 // clang-format off
 #define CLI_PLAN_OPTIONS                                             \
-  {"target", required_argument, NULL, CLI_TARGET},                   \
-  {"alignment", required_argument, NULL, CLI_ALIGNMENT},             \
-  {"schedule", required_argument, NULL, CLI_SCHEDULE},               \
-  {"memory-limit", required_argument, NULL, CLI_MEMORY_LIMIT},       \
-  {"recompute", required_argument, NULL, CLI_RECOMPUTE},             \
-  {"flops", required_argument, NULL, CLI_FLOPS},                     \
-  {"bandwidth", required_argument, NULL, CLI_BANDWIDTH},             \
-  {"fast-bandwidth", required_argument, NULL, CLI_FAST_BANDWIDTH},   \
-  {"fast-memory", required_argument, NULL, CLI_FAST_MEMORY},         \
-  {"tiering", required_argument, NULL, CLI_TIERING},                 \
-  {"picker", required_argument, NULL, CLI_PICKER},                   \
-  {"overlap", required_argument, NULL, CLI_OVERLAP},                 \
-  {"copy-limit", required_argument, NULL, CLI_COPY_LIMIT},           \
-  {"copy-test", required_argument, NULL, CLI_COPY_TEST},             \
-  {"no-repacking", no_argument, NULL, CLI_NO_REPACKING},             \
-  {"cross-program-prefetch", no_argument, NULL, CLI_CROSS_PROGRAM},  \
+  {"target", required_argument, nullptr, CLI_TARGET},                   \
+  {"alignment", required_argument, nullptr, CLI_ALIGNMENT},             \
+  {"schedule", required_argument, nullptr, CLI_SCHEDULE},               \
+  {"memory-limit", required_argument, nullptr, CLI_MEMORY_LIMIT},       \
+  {"recompute", required_argument, nullptr, CLI_RECOMPUTE},             \
+  {"flops", required_argument, nullptr, CLI_FLOPS},                     \
+  {"bandwidth", required_argument, nullptr, CLI_BANDWIDTH},             \
+  {"fast-bandwidth", required_argument, nullptr, CLI_FAST_BANDWIDTH},   \
+  {"fast-memory", required_argument, nullptr, CLI_FAST_MEMORY},         \
+  {"tiering", required_argument, nullptr, CLI_TIERING},                 \
+  {"picker", required_argument, nullptr, CLI_PICKER},                   \
+  {"overlap", required_argument, nullptr, CLI_OVERLAP},                 \
+  {"copy-limit", required_argument, nullptr, CLI_COPY_LIMIT},           \
+  {"copy-test", required_argument, nullptr, CLI_COPY_TEST},             \
+  {"no-repacking", no_argument, nullptr, CLI_NO_REPACKING},             \
+  {"cross-program-prefetch", no_argument, nullptr, CLI_CROSS_PROGRAM},  \
   CLI_SEARCH_OPTIONS
 // clang-format on
 

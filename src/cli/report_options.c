@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 bool cli_parse_report_option(int code, const char *text, cli_report_request *out) {
-  static const char *const groupings[] = {"line", "operation", "value", NULL};
-  static const char *const colours[] = {"auto", "always", "never", NULL};
+  static const char *const groupings[] = {"line", "operation", "value", nullptr};
+  static const char *const colours[] = {"auto", "always", "never", nullptr};
   int choice;
   int64_t rows = -1;
   switch (code) {

@@ -15,11 +15,11 @@ enum {
 
 // clang-format off
 #define CLI_REPORT_OPTIONS                              \
-  {"help", no_argument, NULL, 'h'},                     \
-  {"json", no_argument, NULL, CLI_JSON},                \
-  {"group-by", required_argument, NULL, CLI_GROUP_BY},  \
-  {"top", required_argument, NULL, CLI_TOP},            \
-  {"color", required_argument, NULL, CLI_COLOUR},       \
+  {"help", no_argument, nullptr, 'h'},                     \
+  {"json", no_argument, nullptr, CLI_JSON},                \
+  {"group-by", required_argument, nullptr, CLI_GROUP_BY},  \
+  {"top", required_argument, nullptr, CLI_TOP},            \
+  {"color", required_argument, nullptr, CLI_COLOUR},       \
   CLI_PLAN_OPTIONS
 // clang-format on
 

@@ -273,10 +273,10 @@ static berth_status emit(coalescer *state, berth_copies *out) {
 
 berth_status berth_find_copies(const berth_program *program, bool may_save, berth_arena *arena,
                                berth_copies *out) {
-  *out = (berth_copies){0};
+  *out = (berth_copies){};
   if (program->ties.count == 0) return BERTH_OK;
   coalescer state = {.program = program, .arena = arena};
-  BERTH_TRY(berth_flatten(program, NULL, arena, &state.timeline));
+  BERTH_TRY(berth_flatten(program, nullptr, arena, &state.timeline));
   BERTH_TRY(berth_exact_liveness(program, &state.timeline, arena, &state.liveness));
   BERTH_TRY(berth_classes_init(&state.classes, program, &state.liveness, arena));
   BERTH_TRY(find_last_readers(&state));

@@ -92,7 +92,7 @@ berth_status berth_write_buffer_info(const berth_planned *plan, berth_arena *scr
   table out = {.plan = plan, .scratch = scratch, .writer = writer};
   berth_live_range *ranges;
   berth_keyed *by_id;
-  BERTH_TRY(berth_flatten(program, NULL, scratch, &out.timeline));
+  BERTH_TRY(berth_flatten(program, nullptr, scratch, &out.timeline));
   BERTH_TRY(berth_live_ranges(program, &out.timeline, scratch, &ranges));
   BERTH_ALLOC(scratch, by_id, program->values.count);
   for (int32_t value = 0; value < program->values.count; value++)

@@ -104,14 +104,14 @@ static const struct {
 static const char *skip_comments(const char *at) {
   for (;;) {
     at += strspn(at, " \t\r\n");
-    const char *end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
+    const char *end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : nullptr;
     if (!end && strncmp(at, "//", 2) != 0 && strncmp(at, "# ", 2) != 0) return at;
     at = end ? end + 2 : at + strcspn(at, "\r\n");
   }
 }
 
 static file_kind kind_of(const char *text, size_t size) {
-  char head[HEAD_SIZE + 1] = {0};
+  char head[HEAD_SIZE + 1] = {};
   size = size < HEAD_SIZE ? size : HEAD_SIZE;
   memcpy(head, text, size);
   const char *first = head + berth_mark_size(head, size), *content = skip_comments(first);

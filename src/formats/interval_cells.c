@@ -1,5 +1,7 @@
 #include "formats/interval_cells.h"
 
+#include <stdckdint.h>
+
 static bool ends_cell(const berth_cell_reader *reader, const char *at) {
   return at == reader->end || *at == reader->separator || *at == '\n' || *at == '\r';
 }
@@ -13,12 +15,12 @@ static const char *skip_blanks(const berth_cell_reader *reader, const char *at) 
   return at;
 }
 
-/* The quote that closes the one at `open`, or NULL. */
+/* The quote that closes the one at `open`, or null. */
 static const char *closing_quote(const berth_cell_reader *reader, const char *open) {
   for (const char *at = open + 1; (at = memchr(at, '"', (size_t)(reader->end - at))); at += 2) {
     if (at + 1 == reader->end || at[1] != '"') return at;
   }
-  return NULL;
+  return nullptr;
 }
 
 /* Stops on the character that ends the cell. */
@@ -39,7 +41,7 @@ static berth_cell read_cell(berth_cell_reader *reader) {
 }
 
 berth_status berth_read_row(berth_cell_reader *reader) {
-  reader->bad_quote = NULL;
+  reader->bad_quote = nullptr;
   reader->row.count = 0;
   for (bool has_text = false; reader->at < reader->end || reader->row.count;) {
     berth_cell cell = read_cell(reader);
@@ -68,8 +70,8 @@ static const char *skip_digits(const char *at, const char *end) {
 /* Digits are added with the number's sign, so that the least int64_t can be read. */
 static bool append_digits(const char *at, const char *end, bool negative, int64_t *number) {
   for (; at < end; at++) {
-    if (__builtin_mul_overflow(*number, 10, number) ||
-        __builtin_add_overflow(*number, negative ? '0' - *at : *at - '0', number)) {
+    if (ckd_mul(number, *number, 10) ||
+        ckd_add(number, *number, negative ? '0' - *at : *at - '0')) {
       return false;
     }
   }
@@ -102,7 +104,7 @@ static const char *parse_fraction(const char *at, const char *end, ptrdiff_t who
   for (at = fraction + exponent; at < fraction_end; at++) {
     if (*at != '0') return not_plain;
   }
-  return append_digits(fraction, fraction + exponent, negative, number) ? NULL : too_large;
+  return append_digits(fraction, fraction + exponent, negative, number) ? nullptr : too_large;
 }
 
 const char *berth_parse_cell_integer(berth_string text, int64_t *out) {
@@ -116,5 +118,5 @@ const char *berth_parse_cell_integer(berth_string text, int64_t *out) {
   if (rest == at) return text.size ? "is not a whole number" : "is empty";
   if (!append_digits(at, rest, negative, &number)) return too_large;
   *out = number;
-  return rest == end ? NULL : parse_fraction(rest, end, rest - at, negative, out);
+  return rest == end ? nullptr : parse_fraction(rest, end, rest - at, negative, out);
 }

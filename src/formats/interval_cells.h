@@ -14,7 +14,7 @@ typedef struct berth_cell_reader {
   const char *at, *end;
   char separator;
   BERTH_VECTOR(berth_cell) row; /* The latest. */
-  const char *bad_quote;        /* In that row, a quote that does not enclose a cell; or NULL. */
+  const char *bad_quote;        /* In that row, a quote that does not enclose a cell; or null. */
 } berth_cell_reader;
 
 /* Reads the next row that has any text. At the end the row has no cells. */
@@ -24,7 +24,7 @@ berth_status berth_read_row(berth_cell_reader *reader);
 char *berth_copy_cell(berth_cell cell, char *out);
 
 /* Reads a whole number, which may have a fraction or an exponent if no digit is missing. Returns
- * what is wrong, or NULL. */
+ * what is wrong, or null. */
 const char *berth_parse_cell_integer(berth_string text, int64_t *out);
 
 #endif

@@ -1,3 +1,4 @@
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -79,7 +80,7 @@ static const column_name *find_column(berth_string text) {
       return &column_names[i];
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 static header match_header(const berth_cell_reader *cells) {
@@ -164,7 +165,7 @@ static berth_cell cell_of(const table_reader *reader, column which) {
 static const char *parse_end(const table_reader *reader, berth_string text, int64_t *out) {
   const char *fault = berth_parse_cell_integer(text, out);
   if (fault || !reader->header.inclusive) return fault;
-  return __builtin_add_overflow(*out, 1, out) ? "does not fit in 64 bits" : NULL;
+  return ckd_add(out, *out, 1) ? "does not fit in 64 bits" : nullptr;
 }
 
 static berth_status read_number(table_reader *reader, column which) {
@@ -187,12 +188,13 @@ static berth_status read_number(table_reader *reader, column which) {
   return BERTH_OK;
 }
 
-/* Takes the text up to `separator` off `rest`. With no separator, the rest's data becomes NULL. */
+/* Takes the text up to `separator` off `rest`. With no separator, the rest's data becomes null. */
 static berth_string cut(berth_string *rest, char separator) {
   if (!rest->data) return berth_string_of("");
   const char *found = memchr(rest->data, separator, (size_t)rest->size);
   berth_string head = {rest->data, found ? (int32_t)(found - rest->data) : rest->size};
-  *rest = found ? (berth_string){found + 1, rest->size - head.size - 1} : (berth_string){NULL, 0};
+  *rest =
+      found ? (berth_string){found + 1, rest->size - head.size - 1} : (berth_string){nullptr, 0};
   return head;
 }
 
@@ -273,14 +275,14 @@ static berth_status fill_table(table_reader *reader, berth_pack_table *table) {
                                         .uppers = reader->numbers[UPPER].at,
                                         .sizes = reader->numbers[SIZE].at,
                                         .alignments = reader->numbers[ALIGNMENT].at,
-                                        .pins = reader->solved ? NULL : offsets,
+                                        .pins = reader->solved ? nullptr : offsets,
                                         .hints = reader->numbers[HINT].at,
                                         .colocations = reader->colocations.at,
                                         .names = reader->names.at,
                                         .gaps = reader->gaps.at,
                                         .gap_count = reader->gaps.count,
                                         .walls = walls};
-  table->offsets = reader->solved ? offsets : NULL;
+  table->offsets = reader->solved ? offsets : nullptr;
   table->row_walls = reader->numbers[WALL].at;
   table->colocation_names = reader->colocation_names.at;
   for (int32_t row = 0; row < reader->numbers[WALL].count; row++) {

@@ -7,7 +7,7 @@ bool berth_looks_like_formula(berth_string text) {
   while (text.size && *text.data == '\'') text.data++, text.size--;
   int64_t number;
   return text.size && (unsigned char)*text.data <= '@' && strchr("=+-@\t\r", *text.data) &&
-         berth_parse_cell_integer(text, &number) != NULL;
+         berth_parse_cell_integer(text, &number) != nullptr;
 }
 
 static void put_text(berth_writer *writer, const char *text) {

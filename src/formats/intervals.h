@@ -8,7 +8,7 @@ struct berth_pack_table {
   berth_arena arena;
   berth_pack_problem problem;
   const int64_t *offsets;        /* Of a solved table. */
-  const int64_t *row_walls;      /* Each row's wall or BERTH_NONE; NULL without the column. */
+  const int64_t *row_walls;      /* Each row's wall or BERTH_NONE; null without the column. */
   const char **colocation_names; /* By number. */
 };
 

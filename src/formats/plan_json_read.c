@@ -108,7 +108,7 @@ static berth_status read_allocation(loader *state, json_t *row, size_t number, i
                             {"kind", "{s:s}", &kind},
                             {"size", "{s:I}", &size},
                             {"memory_space", "{s?I}", &space},
-                            {0}};
+                            {}};
   if (!unpack(row, &problem, members)) {
     return malformed(state, "allocations[%zu]: %s", number, problem.text);
   }
@@ -143,7 +143,7 @@ static berth_status read_value(loader *state, json_t *row, size_t number) {
                             {"allocation", "{s:I}", &id},
                             {"offset", "{s:I}", &offset},
                             {"size", "{s:I}", &size},
-                            {0}};
+                            {}};
   if (!unpack(row, &problem, members)) {
     return malformed(state, "values[%zu]: %s", number, problem.text);
   }
@@ -190,7 +190,7 @@ static berth_status read_fast_memory(loader *state, json_t *object) {
   const member members[] = {{"capacity", "{s:I}", &capacity},
                             {"copy_limit", "{s?I}", &limit},
                             {"ordered_copies", "{s?b}", &ordered},
-                            {0}};
+                            {}};
   if (object && !unpack(object, &problem, members)) {
     return malformed(state, "fast_memory: %s", problem.text);
   }
@@ -211,7 +211,7 @@ static berth_status read_root(loader *state, json_t *root) {
       {"format", "{s?s}", &format},     {"version", "{s?I}", &version},
       {"target", "{s?s}", &target},     {"alignment", "{s:I}", &alignment},
       {"schedule", "{s:o}", &schedule}, {"allocations", "{s:o}", &allocations},
-      {"values", "{s:o}", &values},     {0}};
+      {"values", "{s:o}", &values},     {}};
   bool failed = !unpack(root, &problem, members);
   if (strcmp(format, BERTH_PLAN_FORMAT) != 0)
     return malformed(state, "the format is '%.120s', not " BERTH_PLAN_FORMAT, format);

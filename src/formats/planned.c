@@ -5,13 +5,13 @@ const char *const berth_allocation_kind_names[BERTH_ALLOCATION_KINDS] = {
 
 const char *berth_target_name(berth_target target) {
   static const char *const names[] = {"default", "cpu", "gpu", "tpu"};
-  return (unsigned)target < BERTH_COUNT(names) ? names[target] : NULL;
+  return (unsigned)target < BERTH_COUNT(names) ? names[target] : nullptr;
 }
 
 const char *berth_schedule_name(berth_schedule schedule) {
   static const char *const names[] = {"default", "keep",       "best", "list",
                                       "dfs",     "post-order", "bfs"};
-  return (unsigned)schedule < BERTH_COUNT(names) ? names[schedule] : NULL;
+  return (unsigned)schedule < BERTH_COUNT(names) ? names[schedule] : nullptr;
 }
 
 berth_summary berth_summarise(const berth_planned *plan) {

@@ -51,8 +51,8 @@ berth_status berth_write_temp_intervals(const berth_planned *plan, berth_arena *
   berth_liveness liveness;
   berth_occupancy occupancy;
   berth_buckets rows;
-  spans live = {0};
-  BERTH_TRY(berth_flatten(program, NULL, scratch, &timeline));
+  spans live = {};
+  BERTH_TRY(berth_flatten(program, nullptr, scratch, &timeline));
   BERTH_TRY(berth_exact_liveness(program, &timeline, scratch, &liveness));
   BERTH_TRY(berth_find_occupancy(program, &timeline, &liveness, scratch, &occupancy));
   BERTH_TRY(find_rows(plan, scratch, &rows));

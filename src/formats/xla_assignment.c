@@ -42,7 +42,7 @@ static berth_status read_number(dump *state, const char *after, int64_t *out) {
 }
 
 static berth_status read_allocation(dump *state) {
-  berth_allocation allocation = {0};
+  berth_allocation allocation = {};
   int64_t space = 0;
   BERTH_TRY(read_number(state, "size ", &allocation.size));
   if (has(*state, ", color ")) BERTH_TRY(read_number(state, ", color ", &space));
@@ -111,7 +111,7 @@ static berth_status check_bytes(dump *state) {
     const char *stray = *at == '\0'                          ? "a zero byte"
                         : *at == '\033'                      ? "a terminal's colour code"
                         : at[0] == '\xc2' && at[1] == '\xa0' ? "a no-break space"
-                                                             : NULL;
+                                                             : nullptr;
     if (!stray) continue;
     state->at = at;
     return fail_here(state, BERTH_INVALID_INPUT, "this is %s; use the file as XLA wrote it", stray);

@@ -23,7 +23,7 @@ static void visit(const berth_module *module, int32_t index, hlo_context context
 
 berth_status berth_hlo_call_graph(const berth_module *module, berth_arena *arena,
                                   hlo_call_graph *out) {
-  *out = (hlo_call_graph){0};
+  *out = (hlo_call_graph){};
   BERTH_ALLOC(arena, out->contexts, module->computations.count);
   BERTH_RESERVE(arena, out->order, module->computations.count);
   visit(module, module->entry, HLO_PLANNED, out);
@@ -61,7 +61,7 @@ static berth_status count_instruction(const berth_module *module, int32_t index,
 
 berth_status berth_hlo_check_growth(const berth_module *module, const hlo_call_graph *graph,
                                     berth_arena *scratch, int64_t *out_added, berth_error *error) {
-  census counts = {0};
+  census counts = {};
   BERTH_ALLOC(scratch, counts.copies, module->computations.count);
   counts.copies[module->entry] = 1;
   *out_added = 0;
@@ -149,7 +149,7 @@ berth_status berth_hlo_flatten(berth_module *module, berth_arena *scratch, berth
   BERTH_TRY(berth_hlo_own(module));
   hlo_cloner state;
   BERTH_TRY(berth_hlo_cloner_init(&state, module, scratch, error));
-  berth_indices origin = {0}, queue = {0};
+  berth_indices origin = {}, queue = {};
   for (int32_t index = 0; index < module->computations.count; index++)
     BERTH_PUSH(scratch, origin, index);
   BERTH_PUSH(scratch, queue, module->entry);
@@ -161,7 +161,7 @@ berth_status berth_hlo_flatten(berth_module *module, berth_arena *scratch, berth
 
 berth_status berth_hlo_number(const berth_module *module, berth_arena *arena, hlo_numbering *out,
                               berth_error *error) {
-  *out = (hlo_numbering){0};
+  *out = (hlo_numbering){};
   BERTH_ALLOC(arena, out->region, module->computations.count);
   BERTH_ALLOC(arena, out->first_step, module->computations.count + 1);
   BERTH_ALLOC(arena, out->step, module->instructions.count);

@@ -4,7 +4,7 @@
 
 #include "hlo/module.h"
 
-enum { HLO_MAX_CLONED = 4000000, HLO_MAX_SLOTS = 200000000 };
+enum { HLO_MAX_CLONED = 4'000'000, HLO_MAX_SLOTS = 200'000'000 };
 
 typedef enum hlo_context { HLO_PLANNED = 1, HLO_EMBEDDED = 2, HLO_FUSED = 4 } hlo_context;
 

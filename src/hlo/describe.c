@@ -60,7 +60,7 @@ static float repetitions(const berth_module *module, const hlo_instruction *inst
     case HLO_REDUCE_WINDOW:
       return outputs * product(module,
                                berth_hlo_field(attribute_of(module, instruction, "window"), "size"),
-                               NULL);
+                               nullptr);
     case HLO_SCATTER:
       return elements_of(module, hlo_operand_shape(module, instruction, last));
     case HLO_SORT:
@@ -80,7 +80,7 @@ berth_cost berth_hlo_arithmetic(const berth_module *module, const hlo_instructio
     return (berth_cost){(float)declared->flops, (float)declared->transcendentals};
   }
   if (instruction->traits & HLO_MOVES_DATA || instruction->kind == HLO_ASYNC_DONE)
-    return (berth_cost){0};
+    return (berth_cost){};
   berth_cost once =
       instruction->traits & HLO_TRANSCENDENTAL ? (berth_cost){0, 1} : (berth_cost){1, 0};
   if (instruction->callee_count) once = bodies[hlo_callee(module, instruction, 0)];
@@ -88,7 +88,7 @@ berth_cost berth_hlo_arithmetic(const berth_module *module, const hlo_instructio
   return (berth_cost){once.flops * times, once.transcendentals * times};
 }
 
-/* `at` may be NULL, and may open a quoted number. */
+/* `at` may be null, and may open a quoted number. */
 static int64_t number_at(const char *at) {
   int64_t number;
   if (at) at += strspn(at, "\\\"");
@@ -96,13 +96,13 @@ static int64_t number_at(const char *at) {
 }
 
 static berth_string string_at(const char *at) {
-  const char *end = at && *at == '"' ? berth_hlo_skip_string(at) : NULL;
+  const char *end = at && *at == '"' ? berth_hlo_skip_string(at) : nullptr;
   return end ? (berth_string){at + 1, (int32_t)(end - at) - 2} : (berth_string){"", 0};
 }
 
-/* What follows the number of a row; rows count from 1. Its data is NULL if there is no such row. */
+/* What follows the number of a row; rows count from 1. Its data is null if there is no such row. */
 static berth_string row_of(const berth_module *module, hlo_table table, int64_t number) {
-  if (number < 1 || number > module->rows[table].count) return (berth_string){NULL, 0};
+  if (number < 1 || number > module->rows[table].count) return (berth_string){nullptr, 0};
   berth_string row = hlo_text(module, module->rows[table].at[number - 1]);
   const char *value = hlo_skip_blank(hlo_end(hlo_word(row.data)));
   return (berth_string){value, (int32_t)(hlo_end(row) - value)};

@@ -276,7 +276,7 @@ berth_status berth_hlo_apply(berth_module *module, const hlo_numbering *numberin
   BERTH_ALLOC(scratch, state.saved, state.old_count);
   BERTH_ALLOC(scratch, state.bypassed, state.old_count);
   BERTH_RESERVE(scratch, state.elements, 1);
-  BERTH_TRY(berth_hlo_cloner_init(&state.cloner, module, scratch, NULL));
+  BERTH_TRY(berth_hlo_cloner_init(&state.cloner, module, scratch, nullptr));
   int32_t *positions;
   BERTH_ALLOC(scratch, positions, numbering->instructions.count);
   for (int32_t at = 0; at < numbering->instructions.count; at++)

@@ -6,7 +6,7 @@
 #include "program/edit.h"
 
 /* Sets each edit's `made` to the instruction that it added. `order` is the one that the module has
- * been given since it was numbered, or NULL. */
+ * been given since it was numbered, or null. */
 berth_status berth_hlo_apply(berth_module *module, const hlo_numbering *numbering,
                              const int32_t *order, berth_edits *edits, berth_arena *scratch);
 

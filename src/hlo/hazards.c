@@ -207,7 +207,7 @@ static state state_of(const update *site, const hlo_instruction *at, const uint8
 enum { MAX_AXES = 8, MAX_DEPTH = 256, MAX_VISITS = 4096, MAX_VIEWS = UINT8_MAX };
 
 /* Keeps its sums from overflowing. */
-#define MAX_ELEMENTS (INT64_MAX / (4 * MAX_DEPTH))
+static constexpr int64_t MAX_ELEMENTS = INT64_MAX / (4 * MAX_DEPTH);
 
 /* A coordinate in an array: `offset`, plus `stride` times the result's coordinate `along`. */
 typedef struct axis {
@@ -335,7 +335,7 @@ static bool regroup(const berth_module *module, const hlo_array *to, const hlo_a
   int32_t next = 0;
   for (int32_t k = 0; k < from->dimensions.count; k++) {
     int32_t source = dimension_at(module, from, k, in_memory), result;
-    out->axes[source] = (axis){0};
+    out->axes[source] = (axis){};
     if (extent(module, from, source) == 1) continue;
     do {
       if (next == to->dimensions.count) return false;
@@ -365,7 +365,7 @@ static bool spread(const berth_module *module, const hlo_array *to, const hlo_ar
     if (number < 0 || number >= to->dimensions.count ||
         (length > 1 && length != extent(module, to, (int32_t)number)))
       return false;
-    out->axes[k] = length > 1 ? seen->axes[number] : (axis){0};
+    out->axes[k] = length > 1 ? seen->axes[number] : (axis){};
   }
   return true;
 }
@@ -421,13 +421,13 @@ static bool look_through(const search *walk, const hlo_instruction *at, const hl
   return true;
 }
 
-/* NULL for what the search does not follow.  */
+/* Null for what the search does not follow.  */
 static const hlo_array *followed_array(const berth_module *module, int32_t index) {
   const hlo_array *array = hlo_array_of(module, hlo_at(module, index)->shape);
   return array && array->dimensions.count <= MAX_AXES && array->elements > 0 &&
                  array->elements < MAX_ELEMENTS
              ? array
-             : NULL;
+             : nullptr;
 }
 
 /* The first hazard among the reads that `index` makes for these elements, or else a lesser state.

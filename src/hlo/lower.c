@@ -128,7 +128,7 @@ static berth_status add_step(hlo_lowering *state, const summaries *callees, int3
   }
   int32_t start = berth_hlo_start_of(module, instruction);
   if (start != BERTH_NONE) program->steps.at[numbering->step[start]].done = index;
-  if (step.asynchronous) step.cost = (berth_cost){0};
+  if (step.asynchronous) step.cost = (berth_cost){};
   berth_source source;
   if (berth_hlo_source(module, instruction, &source)) {
     step.source = program->sources.count;
@@ -210,7 +210,7 @@ static berth_status number_values(hlo_lowering *state) {
   int32_t *order;
   int64_t id = 0;
   BERTH_ALLOC(state->scratch, order, state->program->steps.count);
-  BERTH_TRY(berth_post_order(state->program, NULL, state->scratch, order));
+  BERTH_TRY(berth_post_order(state->program, nullptr, state->scratch, order));
   for (int phis = 0; phis < 2; phis++) {
     for (int32_t i = 0; i < state->graph.order.count; i++) {
       int32_t index = state->graph.order.at[i], region = state->numbering->region[index];

@@ -15,7 +15,7 @@ berth_module berth_hlo_borrow(const berth_module *source) {
 #define OWN(module, vector)                                                                  \
   do {                                                                                       \
     const void *theirs_ = (vector).at;                                                       \
-    (vector).at = NULL;                                                                      \
+    (vector).at = nullptr;                                                                   \
     (vector).capacity = 0;                                                                   \
     BERTH_RESERVE(&(module)->arena, vector, 0);                                              \
     if (theirs_) memcpy((vector).at, theirs_, (size_t)(vector).count * sizeof *(vector).at); \

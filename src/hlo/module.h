@@ -32,7 +32,7 @@ typedef struct hlo_array {
   int32_t type, bits, space; /* `bits` are those of a stored element. */
   int32_t tiling;            /* Equal for equal layout items. */
   int32_t other_space;     /* A shape that differs only in its space, or 0 if none has been made. */
-  const char *unplannable; /* Why it has no size, or NULL. */
+  const char *unplannable; /* Why it has no size, or null. */
 } hlo_array;
 
 /* A shape is a run of nodes in pre-order, named by its first. A node's distance from the first is
@@ -173,10 +173,10 @@ static inline int32_t hlo_operand_shape(const berth_module *module, const hlo_in
   return hlo_at(module, hlo_operand(module, user, k))->shape;
 }
 
-/* NULL for a tuple. */
+/* Null for a tuple. */
 static inline const hlo_array *hlo_array_of(const berth_module *module, int32_t shape) {
   int32_t array = module->nodes.at[shape].array;
-  return array == BERTH_NONE ? NULL : &module->arrays.at[array];
+  return array == BERTH_NONE ? nullptr : &module->arrays.at[array];
 }
 
 static inline int32_t hlo_node_count(const berth_module *module, int32_t shape) {

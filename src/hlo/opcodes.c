@@ -148,7 +148,7 @@ const hlo_opcode berth_hlo_opcodes[] = {
     {"collective-permute-done", HLO_COLLECTIVE_DONE, HLO_COLLECTIVE},
     {"all-reduce-start", HLO_ALL_REDUCE_START, HLO_COLLECTIVE},
     {"all-reduce-done", HLO_ALL_REDUCE_DONE, HLO_COLLECTIVE},
-    {NULL, 0, 0}};
+    {nullptr, 0, 0}};
 
 const hlo_async berth_hlo_async[HLO_KINDS] = {
     [HLO_SEND] = {HLO_STARTS, .arrival = HLO_NOWHERE},

@@ -2,7 +2,6 @@
 #ifndef BERTH_HLO_OPCODES_H
 #define BERTH_HLO_OPCODES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Opcodes that no rule tells apart share a kind. */
@@ -80,7 +79,7 @@ typedef struct hlo_opcode {
   uint8_t kind, traits;
 } hlo_opcode;
 
-/* Ends with a NULL name. */
+/* Ends with a null name. */
 extern const hlo_opcode berth_hlo_opcodes[];
 
 typedef enum hlo_phase { HLO_SYNCHRONOUS, HLO_STARTS, HLO_CONTINUES, HLO_FINISHES } hlo_phase;

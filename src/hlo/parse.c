@@ -174,7 +174,7 @@ static void classify(const parser *state, berth_string opcode, hlo_instruction *
   if (phase == BERTH_NONE) return;
   made->kind = (uint8_t)phases[phase].kind;
   if (made->kind != HLO_ASYNC_START) made->wrapped = made->kind;
-  made->traits &= (uint8_t) ~(HLO_ELEMENTWISE | HLO_SAME_SHAPE);
+  made->traits &= (uint8_t)~(HLO_ELEMENTWISE | HLO_SAME_SHAPE);
 }
 
 static berth_status read_operands(parser *state, hlo_instruction *made) {
@@ -331,7 +331,7 @@ static berth_status read_table(hlo_reader *reader, hlo_table table) {
     const char *value = hlo_skip_blank(hlo_end(hlo_word(row)));
     const char *end = *value == '{'   ? berth_hlo_skip_brackets(value)
                       : *value == '"' ? berth_hlo_skip_string(value)
-                                      : NULL;
+                                      : nullptr;
     if (!end)
       return hlo_fail_at(reader, row, "this row needs a whole string or {...} after its number");
     reader->at = end;
@@ -403,7 +403,7 @@ static void suspect_cut(const berth_module *module, berth_error *error) {
 
 static berth_status read_module(berth_module *module, berth_arena *scratch, berth_error *error) {
   berth_map empty = {.arena = scratch};
-  parser state = {.reader = {module, scratch, error, module->text.data, empty, empty, {0}},
+  parser state = {.reader = {module, scratch, error, module->text.data, empty, empty, {}},
                   .opcodes = empty,
                   .computations = empty};
   for (int32_t row = 0, unused; berth_hlo_opcodes[row].name; row++) {

@@ -1,4 +1,6 @@
 /* Shapes and layouts, from text to their sizes. */
+#include <stdckdint.h>
+
 #include "hlo/reader.h"
 #include "hlo/shape.h"
 
@@ -138,7 +140,7 @@ static berth_status read_layout(hlo_reader *reader, draft *made) {
 /* Sizes saturate just above the limit, so that a later zero still gives zero. */
 static int64_t times(int64_t a, int64_t b) {
   int64_t product;
-  bool over = __builtin_mul_overflow(a, b, &product) || product > BERTH_MAX_BYTES;
+  bool over = ckd_mul(&product, a, b) || product > BERTH_MAX_BYTES;
   return over ? BERTH_MAX_BYTES + 1 : product;
 }
 
@@ -206,21 +208,21 @@ static berth_status read_new_array(hlo_reader *reader, int32_t *out) {
   return berth_hlo_add_array(module, made.array, out);
 }
 
-/* Where the array shape at `at` ends if it is written as XLA prints it; otherwise NULL. */
+/* Where the array shape at `at` ends if it is written as XLA prints it; otherwise null. */
 static const char *plain_array_end(const char *at) {
   while (!hlo_is(*at, HLO_NESTS)) at++;
-  if (*at != '[') return NULL;
+  if (*at != '[') return nullptr;
   do at++;
   while (!hlo_is(*at, HLO_NESTS));
-  if (*at++ != ']') return NULL;
+  if (*at++ != ']') return nullptr;
   if (*at != '{') {
     const char *next = hlo_skip_blank(at);
-    return opens_layout(next) || (*next == 's' && strncmp(next, "sparse{", 7) == 0) ? NULL : at;
+    return opens_layout(next) || (*next == 's' && strncmp(next, "sparse{", 7) == 0) ? nullptr : at;
   }
-  if (!opens_layout(at)) return NULL;
+  if (!opens_layout(at)) return nullptr;
   do at++;
   while (!hlo_is(*at, HLO_NESTS) || *at == '(' || *at == ')');
-  return *at == '}' ? at + 1 : NULL;
+  return *at == '}' ? at + 1 : nullptr;
 }
 
 static berth_status read_array(hlo_reader *reader, int32_t *out) {

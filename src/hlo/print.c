@@ -183,7 +183,7 @@ berth_status berth_hlo_print(const berth_module *module, berth_arena *scratch, b
                              berth_error *error) {
   if (module->built)
     return berth_fail(error, BERTH_INVALID_INPUT, "a program from the builder has no HLO text");
-  printer out = {module, writer, NULL};
+  printer out = {module, writer, nullptr};
   BERTH_ALLOC(scratch, out.printed, module->computations.count);
   berth_put(writer, "HloModule ");
   berth_put_string(writer,

@@ -1,5 +1,7 @@
 #include "hlo/scan.h"
 
+#include <stdckdint.h>
+
 #include "base/numbers.h"
 
 enum { S = HLO_SPACE, D = HLO_DIGIT | HLO_WORD, W = HLO_WORD, N = HLO_NESTS, E = HLO_ENDS_VALUE };
@@ -35,7 +37,7 @@ const char *berth_hlo_skip_string(const char *at) {
     while (escapes[-1] == '\\') escapes--;
     if ((end - escapes) % 2 == 0) return end + 1;
   }
-  return NULL;
+  return nullptr;
 }
 
 const char *berth_hlo_skip_brackets(const char *at) {
@@ -56,16 +58,16 @@ const char *berth_hlo_skip_brackets(const char *at) {
         break;
       case '/': {
         const char *after = berth_hlo_skip_comment(at);
-        at = after != at ? after : at[1] == '*' ? NULL : at + 1;
+        at = after != at ? after : at[1] == '*' ? nullptr : at + 1;
         break;
       }
       case '\0':
-        return NULL;
+        return nullptr;
       default:
         at = berth_hlo_skip_string(at);
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *trim(const char *start, const char *end) {
@@ -107,13 +109,13 @@ const char *berth_hlo_skip_value(const char *start) {
         return trim(start, at);
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 bool berth_hlo_scan_number(const char **at, int64_t *out) {
   const char *next = *at;
   for (*out = 0; hlo_is(*next, HLO_DIGIT); next++) {
-    if (__builtin_mul_overflow(*out, 10, out) || __builtin_add_overflow(*out, *next - '0', out)) {
+    if (ckd_mul(out, *out, 10) || ckd_add(out, *out, *next - '0')) {
       return false;
     }
   }
@@ -138,11 +140,11 @@ berth_string berth_hlo_attribute(berth_string attributes, const char *name) {
   for (berth_string found, value; berth_hlo_next_attribute(&attributes, &found, &value);) {
     if (berth_string_is(found, name)) return value;
   }
-  return (berth_string){NULL, 0};
+  return (berth_string){nullptr, 0};
 }
 
 const char *berth_hlo_field(berth_string braces, const char *key) {
-  if (!braces.data) return NULL;
+  if (!braces.data) return nullptr;
   /* In quoted JSON the inner strings' quotes are escaped; they are then stepped over singly. */
   bool quoted = *braces.data == '"';
   int32_t depth = 0;
@@ -155,7 +157,7 @@ const char *berth_hlo_field(berth_string braces, const char *key) {
     depth += (*at == '{') - (*at == '}');
     at = *at == '"' && !quoted ? berth_hlo_skip_string(at) : word.size ? hlo_end(word) : at + 1;
   }
-  return NULL;
+  return nullptr;
 }
 
 int32_t berth_hlo_callee_position(berth_string name, bool *out_list) {

@@ -15,13 +15,13 @@ static inline bool hlo_is(char c, unsigned classes) {
 /* Past the comment at `at`, or `at` itself if there is none or it never ends. */
 const char *berth_hlo_skip_comment(const char *at);
 
-/* Past the string that opens at `at`, or NULL if it never ends. */
+/* Past the string that opens at `at`, or null if it never ends. */
 const char *berth_hlo_skip_string(const char *at);
 
-/* Past the bracket that closes the one at `at`, or NULL. */
+/* Past the bracket that closes the one at `at`, or null. */
 const char *berth_hlo_skip_brackets(const char *at);
 
-/* The end of the attribute value at `start`, or NULL if it never ends. */
+/* The end of the attribute value at `start`, or null if it never ends. */
 const char *berth_hlo_skip_value(const char *start);
 
 /* Past white space and comments. */
@@ -49,11 +49,11 @@ bool berth_hlo_scan_number(const char **at, int64_t *out);
 /* Takes the first attribute off `rest`, the attributes of something that has been parsed. */
 bool berth_hlo_next_attribute(berth_string *rest, berth_string *out_name, berth_string *out_value);
 
-/* The value of one of those attributes; its data is NULL if there is none. */
+/* The value of one of those attributes; its data is null if there is none. */
 berth_string berth_hlo_attribute(berth_string attributes, const char *name);
 
 /* The text from the value of `key` on, in `{key=value ...}` or in JSON, whether raw or quoted.
- * Only keys of the outermost braces count. NULL if there is none. */
+ * Only keys of the outermost braces count. Null if there is none. */
 const char *berth_hlo_field(berth_string braces, const char *key);
 
 /* Where the attribute `name` puts its computations among an instruction's callees: the position of

@@ -59,7 +59,7 @@ static bool stops_search(const hlo_sharing *sharing, const hlo_fusion_facts *fac
 /* If such a reduction is followed by more than elementwise work, no parameter is safe. */
 static void survey(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t index) {
   const hlo_instruction *at = hlo_at(sharing->module, index);
-  sharing->fates[index] = (hlo_fate){0};
+  sharing->fates[index] = (hlo_fate){};
   facts->reduces |=
       at->kind == HLO_REDUCE || at->kind == HLO_REDUCE_WINDOW || at->kind == HLO_FUSION;
   facts->transposes |= at->kind == HLO_TRANSPOSE || at->kind == HLO_COPY;
@@ -85,7 +85,7 @@ static void share_fate(hlo_fate *fate, hlo_fate later) {
 
 static void mark_outputs(hlo_sharing *sharing, hlo_fusion_facts *facts, int32_t root) {
   const berth_module *module = sharing->module;
-  const hlo_array *previous = NULL;
+  const hlo_array *previous = nullptr;
   for (int32_t output = 0; output < hlo_node_count(module, facts->fusion->shape); output++) {
     const hlo_array *array = hlo_array_of(module, facts->fusion->shape + output);
     if (!array) continue;

@@ -8,7 +8,7 @@
 /* Rewrites an array's text with `S(space)`, which goes after the tiles and the element size. */
 static berth_status add_spelling(berth_module *module, hlo_array *array) {
   berth_string old = hlo_text(module, array->text);
-  BERTH_VECTOR(char) text = {0};
+  BERTH_VECTOR(char) text = {};
   BERTH_RESERVE(&module->arena, text, old.size + 4 * HLO_MAX_RANK + 32);
   bool buffer = old.data[1] == '(';
   char *at = text.at;
@@ -92,7 +92,7 @@ static berth_status mark(marker *state, int32_t shape, int32_t slot, int32_t *ou
 berth_status berth_hlo_mark_spaces(berth_module *module, const hlo_numbering *numbering,
                                    const berth_program *program, const bool *moved,
                                    berth_arena *scratch) {
-  marker state = {module, program, moved, scratch, {0}};
+  marker state = {module, program, moved, scratch, {}};
   BERTH_TRY(berth_hlo_own(module));
   for (int32_t step = 0; step < program->steps.count; step++) {
     int32_t index = numbering->instructions.at[step], shape;

@@ -37,7 +37,7 @@ static bool takes_weight(const hlo_instruction *user, int32_t operand) {
 /* Backwards, so that a bitcast can pass its own usage on. */
 static void find_usage(const hlo_lowering *state, const hlo_computation *body, usage *usages) {
   const berth_module *module = state->module;
-  BERTH_EACH(at, body->order) usages[module->lists.at[at]] = (usage){0};
+  BERTH_EACH(at, body->order) usages[module->lists.at[at]] = (usage){};
   usages[body->root] = (usage){.whole = true, .as_other = true};
   for (int32_t i = body->order.count - 1; i >= 0; i--) {
     int32_t index = module->lists.at[body->order.first + i];

@@ -276,7 +276,7 @@ berth_status berth_hlo_validate(const berth_module *module, berth_target target,
   hlo_call_graph graph;
   bool *ended;
   BERTH_TRY(berth_hlo_call_graph(module, scratch, &graph));
-  BERTH_TRY(berth_hlo_check_growth(module, &graph, scratch, &(int64_t){0}, error));
+  BERTH_TRY(berth_hlo_check_growth(module, &graph, scratch, &(int64_t){}, error));
   BERTH_ALLOC(scratch, ended, module->instructions.count);
   checker state = {module, target, error, 0, false};
   for (int32_t i = 0; i < graph.order.count; i++) {

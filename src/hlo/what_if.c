@@ -55,7 +55,7 @@ berth_status berth_hlo_list_arguments(const berth_module *module, berth_target t
                                       berth_arena *arena, hlo_arguments *out) {
   const hlo_computation *entry = hlo_entry(module);
   int32_t *firsts;
-  *out = (hlo_arguments){0};
+  *out = (hlo_arguments){};
   BERTH_ALLOC(arena, firsts, entry->parameters.count);
   BERTH_RESERVE(arena, *out, entry->parameters.count);
   for (int32_t number = 0; number < entry->parameters.count; number++) {

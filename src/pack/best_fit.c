@@ -140,7 +140,7 @@ berth_status berth_best_fit(const berth_allocator *allocator, const berth_model 
                             int64_t *out_offsets, berth_fit_result *out) {
   berth_arena scratch = berth_arena_make(allocator);
   berth_occupancy map;
-  *out = (berth_fit_result){0};
+  *out = (berth_fit_result){};
   berth_status status = berth_occupancy_init(&map, &scratch, model);
   if (status == BERTH_OK && is_local(model, fit))
     status = order_by_block(&scratch, model, &order, count);

@@ -35,7 +35,7 @@ typedef struct berth_fit {
 
 /* More work than best-fit takes on any real problem, yet linear. */
 static inline int64_t berth_generous_fit_work(const berth_model *model) {
-  return 500000000 + 3000 * (int64_t)model->piece_count;
+  return 500'000'000 + 3000 * (int64_t)model->piece_count;
 }
 
 typedef struct berth_fit_result {

@@ -11,13 +11,13 @@ typedef struct merger {
   uint64_t random;
 } merger;
 
-/* The piece of a plain rectangle that is not yet part of another, or NULL. */
+/* The piece of a plain rectangle that is not yet part of another, or null. */
 static berth_piece *loose_piece(const merger *merge, int32_t index) {
   const berth_item *item = &merge->items[index];
   berth_piece *piece = &merge->pieces[item->pieces.first];
   bool plain = item->pieces.count == 1 && item->pin == BERTH_NONE && piece->begin == 0 &&
                piece->end == item->size;
-  return plain ? piece : NULL;
+  return plain ? piece : nullptr;
 }
 
 static bool is_skipped(const merger *merge, int32_t host, int32_t guest) {

@@ -155,13 +155,13 @@ static void watch(berth_bounds *bounds, int32_t nogood, berth_bound bound) {
   bounds->watchers[bound.index] = nogood;
 }
 
-/* A bound of the nogood that does not hold, or NULL. */
+/* A bound of the nogood that does not hold, or null. */
 static const berth_bound *find_open_bound(berth_bounds *bounds, const berth_nogood *nogood) {
   const berth_bound *first = bounds->nogood_bounds.at + nogood->bounds.first, *at = first;
   const berth_bound *end = first + nogood->bounds.count;
   while (at < end && bounds->lows[at->index] >= at->value) at++;
   bounds->work += 12 + (at - first);
-  return at < end ? at : NULL;
+  return at < end ? at : nullptr;
 }
 
 /* Whether an item's new bound is above its ceiling or completes a nogood. */
@@ -321,7 +321,7 @@ static void explain_lift(berth_bounds *bounds, int32_t item, int32_t reason) {
 static berth_status learn_and_lift(berth_bounds *bounds, int32_t item) {
   BERTH_RESERVE(bounds->arena, bounds->nogood_bounds, bounds->needed_count);
   berth_nogood nogood = {.bounds = {bounds->nogood_bounds.count, 0}};
-  berth_bound open = {0};
+  berth_bound open = {};
   int64_t lowest_top = INT64_MAX;
   for (int32_t at = 0; at < bounds->needed_count; at++) {
     int32_t other = bounds->needed[at];

@@ -17,7 +17,7 @@
 #include "pack/pins.h"
 
 /* The key of a placed item, and the floor of a section that has no other. */
-#define BERTH_DONE INT64_MAX
+static constexpr int64_t BERTH_DONE = INT64_MAX;
 
 typedef struct berth_span {
   int32_t item, lower, upper;

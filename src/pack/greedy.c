@@ -13,7 +13,7 @@ static berth_status run_fit(berth_arena *scratch, berth_job *job, berth_order ki
   berth_fit fit = {.rule = rule,
                    .give_up_height = job->height,
                    .give_up_work = allowance,
-                   .budget = allowance ? job->budget : NULL};
+                   .budget = allowance ? job->budget : nullptr};
   berth_keyed *order;
   berth_fit_result result;
   BERTH_ALLOC(scratch, order, model->item_count);

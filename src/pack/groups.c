@@ -68,7 +68,7 @@ static void cut_sections(berth_trace trace, int32_t *live, berth_groups *groups)
 
 berth_status berth_group_trace(berth_arena *arena, berth_trace trace, int64_t alignment,
                                berth_groups *out) {
-  *out = (berth_groups){0};
+  *out = (berth_groups){};
   berth_model *model = &out->model;
   int32_t *roots, *live;
   BERTH_ALLOC(arena, model->lives, trace.buffer_count);

@@ -9,7 +9,7 @@ enum {
   ATTEMPT_WORK = 5000,
   BLOCK_WORK = 200,
   LEAST_PATIENCE = 100000,
-  PART_SLICE = 1000000
+  PART_SLICE = 1'000'000
 };
 
 struct berth_lane {
@@ -50,7 +50,7 @@ berth_status berth_lanes_init(berth_lanes *lanes, berth_arena *arena, berth_job 
 
 static void drop_attempt(berth_lane *lane) {
   berth_arena_release(&lane->arena);
-  lane->search = NULL;
+  lane->search = nullptr;
 }
 
 void berth_lanes_release(berth_lanes *lanes) {

@@ -1,5 +1,7 @@
 #include "pack/lower.h"
 
+#include <stdckdint.h>
+
 #include "base/sort.h"
 #include "pack/model.h"
 #include "pack/problem.h"
@@ -71,7 +73,7 @@ static berth_status add_member(lowering *state, int32_t buffer, berth_item *item
   int64_t alignment = problem->alignments ? problem->alignments[buffer] : 1;
   if (item->alignment > 1) {
     int64_t factor = item->alignment / berth_gcd(item->alignment, alignment);
-    if (__builtin_mul_overflow(alignment, factor, &alignment) ||
+    if (ckd_mul(&alignment, alignment, factor) ||
         !berth_take_room(&state->room, alignment - item->alignment)) {
       return BERTH_REFUSE_BUFFER("and those colocated with it need an alignment beyond %s",
                                  "2^61 bytes");
@@ -132,7 +134,7 @@ static berth_status outline(lowering *state, berth_arena *scratch, int32_t first
     berth_piece slice = {(int32_t)edges[at].key, (int32_t)edges[at + 1].key, begins[at], ends[at]};
     if (slice.end == 0 || slice.lower == slice.upper) continue;
     berth_piece *last =
-        state->pieces.count > first ? &state->pieces.at[state->pieces.count - 1] : NULL;
+        state->pieces.count > first ? &state->pieces.at[state->pieces.count - 1] : nullptr;
     if (last && last->upper == slice.lower && last->begin == slice.begin &&
         last->end == slice.end) {
       last->upper = slice.upper;
@@ -174,10 +176,10 @@ static berth_status sort_walls(berth_arena *arena, const berth_pack_problem *pro
 berth_status berth_problem_lower(berth_arena *arena, const berth_pack_problem *problem,
                                  berth_lowered *out, berth_error *error) {
   lowering state = {.arena = arena, .problem = problem, .room = BERTH_MAX_BYTES};
-  berth_buckets members = {0};
+  berth_buckets members = {};
   berth_item *items;
   int32_t count = problem->count;
-  *out = (berth_lowered){0};
+  *out = (berth_lowered){};
   BERTH_TRY(map_clock(arena, problem, &state.clock));
   BERTH_TRY(sort_walls(arena, problem, &out->instance));
   if (problem->gap_count) {

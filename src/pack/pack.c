@@ -7,8 +7,8 @@
 #include "pack/lanes.h"
 #include "pack/repair.h"
 
-#define MILLISECOND ((int64_t)1000000) /* Of work, roughly. */
-#define UNLIMITED (INT64_MAX / 4)
+static constexpr int64_t MILLISECOND = (int64_t)1'000'000; /* Of work, roughly. */
+static constexpr int64_t UNLIMITED = INT64_MAX / 4;
 
 enum {
   SKYLINE_PASSES = 12,

@@ -4,7 +4,7 @@
 
 berth_status berth_list_obstacles(berth_arena *arena, const berth_model *model,
                                   berth_obstacles *out) {
-  BERTH_VECTOR(berth_keyed) order = {0};
+  BERTH_VECTOR(berth_keyed) order = {};
   for (int32_t i = 0; i < model->item_count; i++) {
     const berth_item *item = &model->items[i];
     if (item->pin == BERTH_NONE) continue;

@@ -83,7 +83,7 @@ static berth_status choose_windows(berth_arena *arena, window_round *round) {
   berth_job *job = round->job;
   const berth_model *model = job->model;
   int64_t line = berth_job_target(job);
-  BERTH_VECTOR(berth_keyed) high = {0};
+  BERTH_VECTOR(berth_keyed) high = {};
   for (int32_t i = 0; i < model->item_count; i++) {
     int64_t top = job->offsets[i] + model->items[i].size;
     if (top > line) BERTH_PUSH(arena, high, (berth_keyed){-top, i});

@@ -41,7 +41,7 @@ void berth_rows_reset(berth_rows *rows) {
 
 static void sum_gains(const float *restrict outlooks, int32_t width, float *restrict gains_before) {
   /* Sums side by side become vector code, which a compiler may not make of a single one. */
-  float sums[4] = {0};
+  float sums[4] = {};
   int32_t at = 0;
   for (; at + 4 <= width; at += 4) {
     for (int i = 0; i < 4; i++) sums[i] += outlooks[at + i];

@@ -6,7 +6,7 @@
 
 enum { FAN_BITS = 3, FAN = 1 << FAN_BITS, MAX_LEVELS = 12 };
 
-enum { FIRST_CREDIT = 50000000, CREDIT_PER_ITEM = 1500, EARLIEST_ITEMS = 16 };
+enum { FIRST_CREDIT = 50'000'000, CREDIT_PER_ITEM = 1500, EARLIEST_ITEMS = 16 };
 
 /* A tree over the items in start order. A leaf is an item; a node sums up its unplaced ones. */
 typedef struct summary {
@@ -25,7 +25,7 @@ struct berth_skyline {
   summary *levels[MAX_LEVELS];
   int level_count;
   segment *segments;
-  int64_t *floors; /* The tops of the pinned items, or NULL. */
+  int64_t *floors; /* The tops of the pinned items, or null. */
   double *weights, *sums;
   berth_arena *arena;
   berth_rows *rows; /* Made when first wanted. */
@@ -132,7 +132,7 @@ static void descend(berth_skyline *skyline, int level, int32_t first, int32_t be
     }
     skyline->work += 6 + beyond - first;
     if (chosen >> 32 <= best->rank) return;
-    int32_t node = (int32_t) ~(uint32_t)chosen;
+    int32_t node = (int32_t)~(uint32_t)chosen;
     if (level == 0) {
       best->item = node;
       best->rank = nodes[node].rank;

@@ -55,7 +55,7 @@ berth_status berth_exact_liveness(const berth_program *program, const berth_time
                                   berth_arena *arena, berth_liveness *out) {
   berth_needs needs;
   int32_t *branches; /* By region: the nearest branch region around it, or BERTH_NONE. */
-  *out = (berth_liveness){0};
+  *out = (berth_liveness){};
   BERTH_TRY(berth_find_needs(program, arena, &needs));
   BERTH_ALLOC(arena, branches, program->regions.count);
   BERTH_ALLOC(arena, out->starts, program->values.count + 1);
@@ -105,7 +105,7 @@ berth_status berth_find_occupancy(const berth_program *program, const berth_time
                                   berth_occupancy *out) {
   int32_t *async_ends;
   BERTH_TRY(berth_async_ends(program, timeline, arena, &async_ends));
-  *out = (berth_occupancy){0};
+  *out = (berth_occupancy){};
   BERTH_ALLOC(arena, out->starts, program->groups.count + 1);
   BERTH_RESERVE(arena, out->spans, liveness->spans.count);
   for (int32_t index = 0; index < program->groups.count; index++) {

@@ -99,7 +99,7 @@ static berth_status need_slots(const berth_program *program, int32_t holder, int
 }
 
 berth_status berth_find_needs(const berth_program *program, berth_arena *arena, berth_needs *out) {
-  *out = (berth_needs){0};
+  *out = (berth_needs){};
   BERTH_RESERVE(
       arena, out->list,
       (int64_t)program->uses.count + program->steps.at[program->regions.at[0].root].slots.count);
@@ -142,7 +142,7 @@ berth_status berth_post_order(const berth_program *program, const berth_buckets 
   uint8_t *marks;
   struct {
     int32_t step, next;
-  } * stack;
+  } *stack;
   BERTH_ALLOC(scratch, marks, count);
   BERTH_ALLOC(scratch, stack, count);
   for (int32_t step = 0; step < count; step++) {

@@ -15,7 +15,7 @@
 
 enum { BERTH_FAST_SPACE = 1 };
 
-typedef enum berth_step_kind {
+typedef enum berth_step_kind : uint8_t {
   BERTH_STEP_COMPUTE,
   BERTH_STEP_COPY,
   BERTH_STEP_PARAMETER,
@@ -28,7 +28,7 @@ typedef enum berth_step_kind {
 } berth_step_kind;
 
 /* Of a step that starts a copy between memory spaces; its slot 1 is the copy. */
-typedef enum berth_transfer_kind {
+typedef enum berth_transfer_kind : uint8_t {
   BERTH_TRANSFER_NONE,
   BERTH_TRANSFER_QUEUED,
   BERTH_TRANSFER_PRELOADED /* The data are still there from the last run. */
@@ -46,14 +46,14 @@ typedef struct berth_source {
 typedef struct berth_step {
   berth_string name;
   int32_t region;
-  uint8_t kind;
+  berth_step_kind kind;
   bool ordered;      /* It has side effects or is a collective, itself or in its callees. */
   bool repeatable;   /* Running it again gives the same result and does no harm. */
   bool asynchronous; /* It starts, continues or ends asynchronous work, and takes no time itself. */
   bool finishes;     /* It ends such work. */
   bool narrows;      /* Its one slot shows only the first bytes of its value, so a copy of it is not
                         whole. */
-  uint8_t transfer;
+  berth_transfer_kind transfer;
   int8_t urgency;       /* To the list scheduler: 1 for a scalar or an outfeed, -1 for an infeed. */
   berth_range operands; /* In `edges`; its control predecessors follow. */
   int32_t control_count;
@@ -194,7 +194,7 @@ static inline int32_t berth_group_size(const berth_program *program, int32_t gro
 /* The kind of the step that calls `region`; BERTH_STEP_CALL for the entry. */
 static inline berth_step_kind berth_region_kind(const berth_program *program, int32_t region) {
   int32_t caller = program->regions.at[region].caller;
-  return caller == BERTH_NONE ? BERTH_STEP_CALL : (berth_step_kind)program->steps.at[caller].kind;
+  return caller == BERTH_NONE ? BERTH_STEP_CALL : program->steps.at[caller].kind;
 }
 
 /* Whether a group is an output or a donated argument, whose allocation may hold others while idle.
@@ -242,7 +242,7 @@ void berth_needs_release(berth_needs *needs, berth_arena *arena);
 int32_t berth_visited_predecessor(const berth_program *program, int32_t index, int32_t k);
 
 /* Fills `order` with a post-order of each region, from the steps that have no users. `visits` lists
- * each step's predecessors in the order to visit them; NULL stands for XLA's. */
+ * each step's predecessors in the order to visit them; null stands for XLA's. */
 berth_status berth_post_order(const berth_program *program, const berth_buckets *visits,
                               berth_arena *scratch, int32_t *order);
 

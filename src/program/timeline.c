@@ -50,7 +50,7 @@ static int32_t time_of_use(const berth_program *program, const berth_timeline *t
 
 static berth_status normalise(const berth_program *program, berth_arena *arena,
                               berth_live_range *ranges) {
-  BERTH_VECTOR(berth_keyed) members = {0};
+  BERTH_VECTOR(berth_keyed) members = {};
   for (int32_t group = 0; group < program->groups.count; group++) {
     if (berth_group_size(program, group) == 1) continue;
     members.count = 0;

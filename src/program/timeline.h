@@ -17,7 +17,7 @@ typedef struct berth_timeline {
   berth_span *spans; /* By region. */
 } berth_timeline;
 
-/* A NULL `order` is the given one. */
+/* A null `order` is the given one. */
 berth_status berth_flatten(const berth_program *program, const int32_t *order, berth_arena *arena,
                            berth_timeline *out);
 

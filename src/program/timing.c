@@ -1,7 +1,7 @@
 #include "program/timing.h"
 
 /* Keeps the totals of absurdly nested loops finite. */
-#define MAX_TRIPS 1e60
+static constexpr double MAX_TRIPS = 1e60;
 
 static void add_bytes(berth_demand *demand, const berth_value *value, bool all_slow, double bytes) {
   *(value->space == BERTH_FAST_SPACE && !all_slow ? &demand->fast_bytes : &demand->slow_bytes) +=
@@ -24,8 +24,8 @@ static berth_status add_transfer(const berth_program *program, const berth_machi
 
 berth_status berth_workload_of(const berth_program *program, const berth_machine *machine,
                                bool all_slow, berth_arena *arena, berth_workload *out) {
-  *out = (berth_workload){0};
-  BERTH_TRY(berth_flatten(program, NULL, arena, &out->timeline));
+  *out = (berth_workload){};
+  BERTH_TRY(berth_flatten(program, nullptr, arena, &out->timeline));
   BERTH_ALLOC(arena, out->trips, program->regions.count);
   BERTH_ALLOC(arena, out->demands, program->steps.count);
   BERTH_ALLOC(arena, out->paces, program->steps.count);
@@ -92,7 +92,7 @@ static void set_beginnings(berth_transfers *transfers) {
 double berth_simulate(const berth_pace *paces, int32_t length, berth_transfers *transfers,
                       double *awaited, double *out_begins) {
   recorder state = {.recorded = transfers};
- berth_engine engine = {0};
+  berth_engine engine = {};
   for (int32_t time = 0; time < length; time++) {
     double *marks = awaited + 2 * time;
     berth_engine_await(&engine, marks);
@@ -120,6 +120,7 @@ berth_status berth_modelled_seconds(const berth_program *program, const berth_ma
   double *awaited;
   BERTH_TRY(berth_workload_of(program, machine, all_slow, scratch, &workload));
   BERTH_ALLOC(scratch, awaited, 2 * (size_t)program->steps.count);
-  *out = berth_simulate(workload.paces, program->steps.count, &workload.transfers, awaited, NULL);
+  *out =
+      berth_simulate(workload.paces, program->steps.count, &workload.transfers, awaited, nullptr);
   return BERTH_OK;
 }

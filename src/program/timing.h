@@ -59,7 +59,7 @@ static inline void berth_engine_run(berth_engine *state, berth_pace pace) {
 
 /* Stalls until each queue is served up to its mark, and clears the marks. */
 static inline void berth_engine_await(berth_engine *state, double *marks) {
- if (marks[0] == 0 && marks[1] == 0) return;
+  if (marks[0] == 0 && marks[1] == 0) return;
   for (int side = 0; side < 2; side++) {
     double missing = marks[side] - state->served[side],
            other = state->queued[!side] - state->served[!side];

@@ -12,9 +12,9 @@
 enum { BATCH = 24, MAX_CHAIN = 64 };
 
 /* The share by which a move may raise the norm at first. */
-#define HEAT 1e-4
+static constexpr double HEAT = 1e-4;
 
-#define STEERING_WORK 1e5
+static constexpr double STEERING_WORK = 1e5;
 
 typedef struct annealer {
   replays *state;
@@ -43,7 +43,7 @@ static double strain_at(const annealer *search, int64_t level) {
 
 static double strain_of(const annealer *search, const replay_run *run, int64_t context) {
   enum { LANES = 8 };
-  double sums[LANES] = {0}, sum = 0;
+  double sums[LANES] = {}, sum = 0;
   int32_t at = 0;
   for (; at + LANES <= run->levels.count; at += LANES) {
     double x[LANES];
@@ -161,7 +161,7 @@ static berth_status propose_drag(annealer *search) {
   int32_t way = berth_random(&search->random) & 1 ? 1 : -1,
           origin = way > 0 ? first : first + length - 1, filled = origin;
   uint64_t stamp = ++state->stamp;
-  BERTH_TRY(berth_propose_insertion(state, search->region, 0, NULL, 0));
+  BERTH_TRY(berth_propose_insertion(state, search->region, 0, nullptr, 0));
   search->chain.count = 0;
   for (int32_t i = 0; i < length; i++) {
     int32_t node = nodes->at[origin + way * i];
@@ -190,7 +190,7 @@ static berth_status propose(annealer *search) {
        removes = kind >= 3 && kind < 5 && search->repeats.count;
   if (!adds && !removes) return propose_drag(search);
   BERTH_TRY(adds ? propose_clones(search, &at)
-                 : berth_propose_insertion(state, search->region, 0, NULL, 0));
+                 : berth_propose_insertion(state, search->region, 0, nullptr, 0));
   if (!removes) return BERTH_OK;
   /* Together with an addition, the removal is of a clone near it, which moves a checkpoint. */
   int32_t removed = search->repeats.at[berth_random_below(&search->random, search->repeats.count)];
@@ -277,7 +277,7 @@ static berth_status drop_needless(annealer *search) {
     bool changed = false, valid;
     for (int32_t i = search->repeats.count - 1; i >= 0 && state->work < until;
          i = berth_min32(i, search->repeats.count) - 1) {
-      BERTH_TRY(berth_propose_insertion(state, search->region, 0, NULL, 0));
+      BERTH_TRY(berth_propose_insertion(state, search->region, 0, nullptr, 0));
       remove_instance(&state->proposal, search->repeats.at[i]);
       BERTH_TRY(berth_try_replay(state, search->region, &valid));
       if (!valid || state->trial.peak + search->contexts[search->region] > search->best_peak ||

@@ -91,7 +91,7 @@ static block form_block(const walker *walk, int32_t wait, int32_t size) {
 /* The earliest wait wins a tie. */
 static block best_block(const walker *walk) {
   replays *state = walk->state;
-  block best = {0};
+  block best = {};
   for (int32_t size = 1; size <= MAX_BLOCK && best.saved <= 0; size *= 2) {
     for (int32_t i = 0; i < walk->open.count; i++) {
       const replay_wait *wait = &state->waits.at[walk->open.at[i]];
@@ -163,7 +163,7 @@ static berth_status walk_regions(walker *walk) {
 }
 
 berth_status berth_replay_like_xla(replays *state, const berth_recompute_goal *goal) {
-  berth_indices plain = {0}, best = {0};
+  berth_indices plain = {}, best = {};
   int64_t low = state->model.hosts + berth_max(goal->temp_bytes, 0), high = state->peaks[0];
   walker walk = {.state = state, .goal = goal, .best_peak = high};
   BERTH_ALLOC(state->arena, walk.contexts, state->model.program->regions.count);

@@ -35,7 +35,7 @@ static berth_status feed(const writer *out, berth_edit_kind kind, int32_t reader
 static berth_status make_edits(replays *state, berth_arena *arena, berth_recomputation *out) {
   const berth_model *model = &state->model;
   const berth_program *program = model->program;
-  writer editor = {state, arena, &out->edits, NULL};
+  writer editor = {state, arena, &out->edits, nullptr};
   int32_t *firsts, count = 0;
   bool *seen;
   BERTH_ALLOC(state->arena, editor.latest, program->steps.count);
@@ -81,7 +81,7 @@ static berth_status recompute(const berth_program *program, const berth_recomput
 berth_status berth_recompute(const berth_program *program, const berth_recompute_goal *goal,
                              berth_arena *arena, berth_recomputation *out) {
   berth_arena scratch = berth_arena_make(&arena->allocator);
-  *out = (berth_recomputation){0};
+  *out = (berth_recomputation){};
   berth_status status = recompute(program, goal, &scratch, arena, out);
   berth_arena_release(&scratch);
   return status;

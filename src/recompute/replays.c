@@ -156,7 +156,7 @@ berth_status berth_refresh_replays(replays *state) {
   for (int32_t region = state->model.program->regions.count - 1; region >= 0; region--) {
     bool valid;
     berth_charge_callees(&state->model, region, state->peaks);
-    BERTH_TRY(berth_propose_insertion(state, region, 0, NULL, 0));
+    BERTH_TRY(berth_propose_insertion(state, region, 0, nullptr, 0));
     BERTH_TRY(berth_try_replay(state, region, &valid));
     berth_accept_replay(state, region);
     seconds += state->runs[region].seconds;

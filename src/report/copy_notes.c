@@ -82,9 +82,9 @@ berth_status berth_note_copies(const berth_survey *survey, berth_arena *arena,
   const berth_planned *plan = survey->plan;
   const berth_program *program = &plan->program;
   inquiry state = {.survey = survey, .words = {arena, false}};
-  BERTH_VECTOR(berth_keyed) steps = {0};
+  BERTH_VECTOR(berth_keyed) steps = {};
   const char **reasons;
-  *out = (berth_copy_notes){0};
+  *out = (berth_copy_notes){};
   BERTH_ALLOC(arena, reasons, program->steps.count);
   BERTH_ALLOC(arena, out->of_group, program->groups.count);
   for (int32_t group = 0; group < program->groups.count; group++) out->of_group[group] = BERTH_NONE;

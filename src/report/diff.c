@@ -69,7 +69,7 @@ static berth_status discount_moves(comparison *found, berth_words *words) {
 
 static berth_status compare(const berth_profile *before, const berth_profile *after,
                             berth_ledger_kind kind, berth_words *words, comparison *out) {
-  comparison found = {0};
+  comparison found = {};
   berth_keyed *order;
   BERTH_TRY(list_changes(&before->ledgers[kind], &after->ledgers[kind], words->arena, &found));
   if (kind == BERTH_LEDGER_LINES) BERTH_TRY(discount_moves(&found, words));
@@ -148,7 +148,7 @@ static json_t *change_json(const char *key, int64_t before, int64_t after) {
 
 static berth_status put_json(const berth_profile *before, const berth_profile *after,
                              berth_screen *screen) {
-  comparison found[BERTH_LEDGERS] = {0};
+  comparison found[BERTH_LEDGERS] = {};
   for (berth_ledger_kind kind = 0; kind < BERTH_LEDGERS; kind++) {
     if (both_know(before, after, kind))
       BERTH_TRY(compare(before, after, kind, &screen->words, &found[kind]));

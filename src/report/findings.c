@@ -13,7 +13,7 @@ berth_status berth_findings_open(const berth_planned *plan, berth_arena *arena,
 berth_status berth_list_recomputed(const berth_planned *plan, berth_arena *arena,
                                    berth_shares *out) {
   berth_words words = {arena, false};
-  berth_facts clones = {0};
+  berth_facts clones = {};
   for (int32_t i = 0; i < plan->clones.count; i++) {
     int32_t step = plan->numbering.step[plan->clones.at[i].instruction];
     berth_fact fact = {.argument = "",
@@ -35,7 +35,7 @@ const berth_copy_note *berth_copy_for_donation(const berth_findings *findings,
                                                const hlo_argument *argument) {
   const berth_planned *plan = findings->survey.plan;
   int32_t note = findings->copies.of_group[plan->program.values.at[value_of(plan, argument)].group];
-  return note == BERTH_NONE ? NULL : &findings->copies.list.at[note];
+  return note == BERTH_NONE ? nullptr : &findings->copies.list.at[note];
 }
 
 static const hlo_argument *largest_of(const hlo_arguments *arguments) {
@@ -145,8 +145,9 @@ static berth_blame assign_blame(const berth_findings *findings) {
 
 /* The curve starts from the best order. Its trials come in the order of their allowances. */
 static berth_status trace_curve(berth_findings *findings, berth_arena *arena) {
-  BERTH_PUSH(arena, findings->curve,
-             (berth_point){NULL, findings->summary.total_bytes, slowdown_of(&findings->summary)});
+  BERTH_PUSH(
+      arena, findings->curve,
+      (berth_point){nullptr, findings->summary.total_bytes, slowdown_of(&findings->summary)});
   for (int32_t i = 0; i < findings->trials.count; i++) {
     const berth_trial *trial = &findings->trials.at[i];
     berth_point point = {trial, trial->result.total_bytes, slowdown_of(&trial->result)};
@@ -173,7 +174,7 @@ static bool is_advice(const berth_findings *findings, const berth_trial *trial) 
 
 berth_status berth_findings_judge(berth_findings *findings, berth_arena *arena) {
   berth_words words = {arena, false};
-  BERTH_VECTOR(berth_keyed) helpful = {0};
+  BERTH_VECTOR(berth_keyed) helpful = {};
   BERTH_TRY(trace_curve(findings, arena));
   for (int32_t i = 0; i < findings->trials.count; i++) {
     const berth_trial *trial = &findings->trials.at[i];

@@ -43,7 +43,7 @@ typedef struct berth_useless_donation {
 
 /* A plan on the curve of memory against modelled time. */
 typedef struct berth_point {
-  const berth_trial *trial; /* NULL for the plan that is explained. */
+  const berth_trial *trial; /* Null for the plan that is explained. */
   int64_t total_bytes;
   double slowdown; /* In percent of the time without recomputation. */
 } berth_point;
@@ -86,7 +86,7 @@ berth_status berth_findings_judge(berth_findings *findings, berth_arena *arena);
 berth_status berth_list_recomputed(const berth_planned *plan, berth_arena *arena,
                                    berth_shares *out);
 
-/* The copy that a donation is behind, or NULL. */
+/* The copy that a donation is behind, or null. */
 const berth_copy_note *berth_copy_for_donation(const berth_findings *findings,
                                                const hlo_argument *argument);
 
@@ -95,7 +95,7 @@ const char *berth_fact_remarks(const berth_fact *fact, berth_words *words);
 
 void berth_put_findings(const berth_findings *findings, berth_screen *screen);
 
-/* NULL if memory runs out. */
+/* Null if memory runs out. */
 json_t *berth_findings_json(const berth_findings *findings, berth_words *words);
 json_t *berth_fact_json(const berth_fact *fact);
 

@@ -93,7 +93,7 @@ static json_t *curve_json(const berth_findings *findings) {
   json_t *rows = json_array();
   for (int32_t i = 0; i < findings->curve.count; i++) {
     const berth_point *point = &findings->curve.at[i];
-    const berth_trial *trial = point->trial ? point->trial : &(berth_trial){0};
+    const berth_trial *trial = point->trial ? point->trial : &(berth_trial){};
     berth_json_append(&rows,
                       json_pack("{sf so sf sI so}", "recompute_percent", trial->percent, "effort",
                                 trial->percent > 0 ? json_integer(trial->level) : json_null(),

@@ -3,7 +3,7 @@
 void berth_json_append(json_t **array, json_t *item) {
   if (json_array_append_new(*array, item) == 0) return;
   json_decref(*array);
-  *array = NULL;
+  *array = nullptr;
 }
 
 static int put_piece(const char *data, size_t size, void *writer) {

@@ -1,4 +1,4 @@
-/* Building reports with Jansson. A failed allocation gives NULL, which every builder passes up. */
+/* Building reports with Jansson. A failed allocation gives null, which every builder passes up. */
 #ifndef BERTH_REPORT_JSON_H
 #define BERTH_REPORT_JSON_H
 
@@ -6,7 +6,7 @@
 
 #include "base/writer.h"
 
-/* Gives `item` to *array. If either is NULL or memory runs out, *array ends up NULL. */
+/* Gives `item` to *array. If either is null or memory runs out, *array ends up null. */
 void berth_json_append(json_t **array, json_t *item);
 
 /* Writes `root` and releases it. In a page it is compact and has no `<`, so no text in it can end
@@ -17,6 +17,6 @@ berth_status berth_json_write(json_t *root, bool in_page, berth_writer *writer);
 #define BERTH_JSON_INT(number) ((json_int_t)(number))
 
 /* For json_pack's "s?": null stands for empty text. */
-static inline const char *berth_json_text(const char *text) { return *text ? text : NULL; }
+static inline const char *berth_json_text(const char *text) { return *text ? text : nullptr; }
 
 #endif

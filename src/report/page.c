@@ -17,7 +17,7 @@ typedef struct box {
 } box;
 
 static picture open_picture(berth_words *words) {
-  return (picture){words, {.arena = words->arena}, json_array(), {0}};
+  return (picture){words, {.arena = words->arena}, json_array(), {}};
 }
 
 static int32_t intern(picture *drawn, const char *text) {
@@ -42,8 +42,29 @@ static void add_box(picture *drawn, box placed, const char *const labels[LABELS]
     drawn->words->failed |= add_numbers(drawn, placed, labels) != BERTH_OK;
 }
 
+static const char head[] = {
+#embed "page/head.html"
+    , 0};
+static const char style[] = {
+#embed "page/page.css"
+    , 0};
+static const char body[] = {
+#embed "page/body.html"
+    , 0};
+static const char script[] = {
+#embed "page/data.js" suffix(, )
+#embed "page/chart.js" suffix(, )
+#embed "page/tables.js" suffix(, )
+#embed "page/controls.js"
+    , 0};
+
+static void put_all(berth_writer *writer, const char *const *parts) {
+  while (*parts) berth_put(writer, *parts++);
+}
+
 static berth_status write_page(picture *drawn, json_t *rest, berth_writer *writer) {
-  berth_put(writer, (const char *)berth_page_head);
+  put_all(writer, (const char *[]){head, "<style>\n", style, "</style>\n</head>\n", body,
+                                   "<script id=\"data\" type=\"application/json\">", nullptr});
   berth_put(writer, "{\"boxes\":[");
   for (int32_t i = 0; i < drawn->boxes.count; i++) {
     if (i) berth_put(writer, ",");
@@ -53,8 +74,8 @@ static berth_status write_page(picture *drawn, json_t *rest, berth_writer *write
   berth_status status = berth_json_write(drawn->texts, true, writer);
   berth_put(writer, ",\"about\":");
   BERTH_TRY(berth_json_write(rest, true, writer));
-  berth_put(writer, "}");
-  berth_put(writer, (const char *)berth_page_tail);
+  put_all(writer, (const char *[]){"}</script>\n<script>\n", script,
+                                   "</script>\n</body>\n</html>\n", nullptr});
   return status;
 }
 
@@ -205,7 +226,7 @@ berth_status berth_write_plan_page(const berth_findings *findings, berth_words *
 /* A buffer with gaps is drawn in pieces. Returns the index of the first gap that is not its own. */
 static int32_t add_buffer(picture *drawn, const berth_pack_problem *problem, int32_t buffer,
                           int64_t offset, int32_t gap) {
-  const char *name = problem->names ? problem->names[buffer] : NULL;
+  const char *name = problem->names ? problem->names[buffer] : nullptr;
   bool pinned = problem->pins && problem->pins[buffer] >= 0;
   const char *labels[LABELS] = {[NAME] = name ? berth_plain(drawn->words, berth_string_of(name))
                                               : berth_say(drawn->words, "%d", buffer),

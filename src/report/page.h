@@ -12,7 +12,4 @@ berth_status berth_write_pack_page(const berth_pack_problem *problem, const int6
                                    const berth_pack_result *result, const char *title,
                                    berth_words *words, berth_writer *writer);
 
-/* What comes before the data and after it. cmake/embed-page.cmake writes their definitions. */
-extern const unsigned char berth_page_head[], berth_page_tail[];
-
 #endif

@@ -25,7 +25,7 @@ static berth_status find_tick(const berth_survey *survey, berth_arena *arena, in
 
 static berth_status list_values(const berth_survey *survey, berth_arena *arena, berth_peak *peak) {
   const berth_program *program = &survey->plan->program;
-  BERTH_VECTOR(berth_keyed) live = {0};
+  BERTH_VECTOR(berth_keyed) live = {};
   for (int32_t value = 0; value < program->values.count; value++) {
     const berth_value *at = &program->values.at[value];
     bool held = berth_is_permanent(program, value) ? at->roles & BERTH_ROLE_GIVEN
@@ -50,7 +50,7 @@ static berth_status list_values(const berth_survey *survey, berth_arena *arena, 
 berth_status berth_share_out(const berth_facts *facts, berth_grouping grouping, berth_arena *arena,
                              berth_shares *out) {
   berth_map keys = {.arena = arena};
-  berth_shares found = {0};
+  berth_shares found = {};
   BERTH_RESERVE(arena, found, facts->count);
   for (int32_t i = 0, share; i < facts->count; i++) {
     const char *key = berth_fact_key(&facts->at[i], grouping);
@@ -70,7 +70,7 @@ berth_status berth_share_out(const berth_facts *facts, berth_grouping grouping, 
 }
 
 berth_status berth_find_peak(const berth_survey *survey, berth_arena *arena, berth_peak *out) {
-  *out = (berth_peak){0};
+  *out = (berth_peak){};
   BERTH_TRY(find_tick(survey, arena, &out->tick));
   out->step = survey->timeline.step[out->tick / 2];
   BERTH_TRY(list_values(survey, arena, out));
@@ -90,7 +90,7 @@ berth_status berth_write_peak(const berth_planned *plan, int32_t most, berth_are
   berth_peak peak;
   BERTH_TRY(berth_survey_plan(plan, scratch, &survey));
   BERTH_TRY(berth_find_peak(&survey, scratch, &peak));
-  berth_screen screen = berth_screen_make(&(berth_report_options){0}, writer, scratch);
+  berth_screen screen = berth_screen_make(&(berth_report_options){}, writer, scratch);
   berth_line(&screen, "The largest values at the peak, which is at '%.*s':",
              BERTH_SHOW(plan->program.steps.at[peak.step].name));
   most = berth_min32(most, peak.given.count + peak.computed.count);

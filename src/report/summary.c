@@ -47,7 +47,7 @@ static void put_table(const berth_planned *plan, berth_writer *writer) {
 static berth_status put_spaces(const berth_planned *plan, berth_arena *scratch,
                                berth_writer *writer) {
   const berth_allocations *allocations = &plan->placement.allocations;
-  BERTH_VECTOR(berth_keyed) others = {0};
+  BERTH_VECTOR(berth_keyed) others = {};
   for (int32_t i = 0; i < allocations->count; i++) {
     if (allocations->at[i].memory_space)
       BERTH_PUSH(scratch, others, (berth_keyed){allocations->at[i].memory_space, i});
@@ -90,7 +90,7 @@ static berth_status put_copies(const berth_planned *plan, berth_arena *scratch,
 
 static void put_unknown_opcodes(const berth_planned *plan, berth_writer *writer) {
   int32_t count = 0;
-  berth_string first = {0};
+  berth_string first = {};
   for (int32_t step = 0; step < plan->numbering.instructions.count; step++) {
     const hlo_instruction *instruction =
         hlo_at(&plan->module, plan->numbering.instructions.at[step]);

@@ -40,7 +40,7 @@ static void find_readers(berth_survey *survey) {
 berth_status berth_survey_plan(const berth_planned *plan, berth_arena *arena, berth_survey *out) {
   const berth_program *program = &plan->program;
   out->plan = plan;
-  BERTH_TRY(berth_flatten(program, NULL, arena, &out->timeline));
+  BERTH_TRY(berth_flatten(program, nullptr, arena, &out->timeline));
   BERTH_TRY(berth_exact_liveness(program, &out->timeline, arena, &out->liveness));
   BERTH_TRY(berth_trace_origins(plan, arena, &out->origins));
   BERTH_ALLOC(arena, out->handovers, program->values.count);

@@ -13,9 +13,9 @@ static char *reserve(berth_words *words, size_t size) {
 const char *berth_say(berth_words *words, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+  size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
   va_end(arguments);
-  char *text = size < INT32_MAX ? reserve(words, size) : NULL;
+  char *text = size < INT32_MAX ? reserve(words, size) : nullptr;
   if (!text) return "";
   va_start(arguments, format);
   vsnprintf(text, size + 1, format, arguments);
@@ -38,7 +38,7 @@ static int harmless_size(const unsigned char *at, const unsigned char *end) {
   return code >= least[size] && code != 0x7f && exists && !steers ? size : 0;
 }
 
-/* Returns the size of the plain form, and writes it unless `out` is NULL. */
+/* Returns the size of the plain form, and writes it unless `out` is null. */
 static size_t make_plain(berth_string text, char *out) {
   size_t used = 0;
   const unsigned char *at = (const unsigned char *)text.data, *end = at + text.size;
@@ -53,7 +53,7 @@ static size_t make_plain(berth_string text, char *out) {
 }
 
 const char *berth_plain(berth_words *words, berth_string text) {
-  char *plain = text.size ? reserve(words, make_plain(text, NULL)) : NULL;
+  char *plain = text.size ? reserve(words, make_plain(text, nullptr)) : nullptr;
   if (!plain) return "";
   make_plain(text, plain);
   return plain;

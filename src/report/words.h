@@ -15,7 +15,7 @@ static inline berth_status berth_words_status(const berth_words *words) {
   return words->failed ? BERTH_NO_MEMORY : BERTH_OK;
 }
 
-const char *berth_say(berth_words *words, const char *format, ...) BERTH_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]] const char *berth_say(berth_words *words, const char *format, ...);
 
 /* Control characters, changes of direction and bytes that are not UTF-8 become "\xNN". */
 const char *berth_plain(berth_words *words, berth_string text);

@@ -152,6 +152,6 @@ berth_status berth_order_to_avoid_copies(const berth_program *program, berth_are
     if (writers[index] != BERTH_NONE && value->size && !hopeless)
       BERTH_TRY(put_readers_first(&state, index, writers[index]));
   }
-  *out_order = state.changed ? state.order : NULL;
+  *out_order = state.changed ? state.order : nullptr;
   return BERTH_OK;
 }

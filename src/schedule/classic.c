@@ -71,7 +71,7 @@ static berth_status find_urgencies(const berth_program *program, berth_arena *sc
   int32_t *users, *latest;
   BERTH_TRY(berth_count_users(program, scratch, &users));
   BERTH_ALLOC(scratch, latest, program->steps.count);
-  BERTH_TRY(berth_post_order(program, NULL, scratch, order));
+  BERTH_TRY(berth_post_order(program, nullptr, scratch, order));
   for (int32_t region = 0; region < program->regions.count; region++) {
     berth_range steps = program->regions.at[region].steps;
     int64_t defined = 0;
@@ -101,8 +101,8 @@ static berth_status depth_first(const berth_program *program, const berth_graph 
                                 berth_arena *scratch, int32_t *order) {
   int32_t count = program->steps.count, edge_count = graph->before.starts[count];
   berth_buckets visits = {.starts = graph->before.starts};
-  urgency *all = NULL;
-  BERTH_VECTOR(urgency) some = {0};
+  urgency *all = nullptr;
+  BERTH_VECTOR(urgency) some = {};
   BERTH_ALLOC(scratch, visits.items, edge_count);
   memcpy(visits.items, graph->before.items, (size_t)edge_count * sizeof *visits.items);
   if (sorted) {

@@ -8,7 +8,7 @@
 enum { BERTH_SOURCE, BERTH_SINK };
 
 /* Above any cut of sizes, and small enough to add flow to. */
-#define BERTH_UNCUT ((int64_t)1 << 62)
+static constexpr int64_t BERTH_UNCUT = (int64_t)1 << 62;
 
 /* Arcs come in pairs, so that arc ^ 1 is the way back. */
 typedef struct berth_arc {

@@ -3,7 +3,7 @@
 #include "program/timeline.h"
 
 berth_status berth_fixed_edges(const berth_program *program, berth_arena *arena, berth_edges *out) {
-  *out = (berth_edges){0};
+  *out = (berth_edges){};
   BERTH_RESERVE(arena, *out, (int64_t)program->edges.count + program->steps.count);
   for (int32_t step = 0; step < program->steps.count; step++) {
     BERTH_EACH(edge, program->steps.at[step].operands)
@@ -111,7 +111,7 @@ berth_status berth_safe_graph(const berth_program *program, berth_arena *arena, 
   berth_needs needs;
   hazards state = {.program = program, .arena = arena, .edges = &edges};
   BERTH_TRY(berth_fixed_edges(program, arena, &edges));
-  BERTH_TRY(berth_flatten(program, NULL, arena, &timeline));
+  BERTH_TRY(berth_flatten(program, nullptr, arena, &timeline));
   BERTH_TRY(berth_find_needs(program, arena, &needs));
   BERTH_ALLOC(arena, state.regions, program->regions.count);
   for (int32_t group = 0; group < program->groups.count; group++) {

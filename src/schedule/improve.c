@@ -9,7 +9,7 @@ enum { SATURATION = 4000, LEAST_EXACT_WORK = 30000 };
 enum { ROUNDS = 3 };
 
 /* A node at the peak has a strain of 1. */
-#define HEAT 0.1
+static constexpr double HEAT = 0.1;
 
 typedef struct workshop {
   const berth_search_setup *setup;

@@ -61,7 +61,7 @@ static bool can_fold(const modeller *state, const berth_graph *graph, int32_t in
 static berth_status add_nodes(modeller *state, const berth_graph *graph) {
   const berth_program *program = state->program;
   berth_model *model = state->model;
-  berth_edges edges = {0};
+  berth_edges edges = {};
   BERTH_RESERVE(state->arena, edges, graph->before.starts[program->steps.count]);
   for (int32_t region = 0; region < program->regions.count; region++) {
     model->regions[region].nodes.first = model->node_count;
@@ -87,7 +87,7 @@ static berth_status add_nodes(modeller *state, const berth_graph *graph) {
 static berth_status find_offers(modeller *state) {
   const berth_program *program = state->program;
   const berth_value *values = program->values.at;
-  berth_edges offers = {0};
+  berth_edges offers = {};
   bool *takes_over;
   BERTH_ALLOC(state->arena, takes_over, program->values.count);
   BERTH_RESERVE(state->arena, offers, (int64_t)program->reuses.count + program->ties.count);
@@ -246,7 +246,7 @@ berth_status berth_build_model(const berth_program *program, const berth_graph *
   BERTH_ALLOC(arena, state.views, program->regions.count);
   BERTH_ALLOC(arena, state.latest, program->steps.count);
   BERTH_ALLOC(arena, state.offered, program->steps.count);
-  BERTH_TRY(berth_flatten(program, NULL, arena, &state.timeline));
+  BERTH_TRY(berth_flatten(program, nullptr, arena, &state.timeline));
   BERTH_TRY(berth_find_needs(program, arena, &state.needs));
   BERTH_TRY(add_nodes(&state, graph));
   BERTH_TRY(find_offers(&state));

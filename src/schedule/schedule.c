@@ -13,9 +13,9 @@ enum { STARTS = 5, MAX_RUNS = 16, RELAX_TRIES = 6 };
 
 /* At effort 1: the work of one search, besides that for each step, and of one lower bound. */
 enum {
-  RUN_WORK = 30000000,
+  RUN_WORK = 30'000'000,
   RUN_WORK_PER_STEP = 100,
-  BOUND_WORK = 4000000,
+  BOUND_WORK = 4'000'000,
   QUICK_BOUND_WORK = 400000
 };
 
@@ -66,7 +66,7 @@ static bool is_repeat(const contest *state, candidate *found, bool given) {
 }
 
 static berth_status pack(const contest *state, int64_t to_beat, candidate *found) {
-  berth_assign_goal goal = {state->goal->heap, &state->packing, to_beat, NULL};
+  berth_assign_goal goal = {state->goal->heap, &state->packing, to_beat, nullptr};
   BERTH_TRY(berth_assign(state->program, found->order, &goal, &found->arena, &found->placement));
   if (found->placement.allocation)
     found->working = berth_working_bytes(&found->placement.allocations);
@@ -236,8 +236,8 @@ static berth_status run_contest(contest *state, berth_scheduled *out) {
   const berth_schedule_goal *goal = state->goal;
   int level = goal->budget->level;
   if (goal->schedule == BERTH_SCHEDULE_KEEP && level == 0) {
-    return berth_assign(state->program, NULL,
-                        &(berth_assign_goal){goal->heap, goal->budget, INT64_MAX, NULL},
+    return berth_assign(state->program, nullptr,
+                        &(berth_assign_goal){goal->heap, goal->budget, INT64_MAX, nullptr},
                         state->arena, &out->placement);
   }
   BERTH_TRY(berth_safe_graph(state->program, state->arena, &state->graph));
@@ -248,7 +248,7 @@ static berth_status run_contest(contest *state, berth_scheduled *out) {
   } else {
     BERTH_TRY(make_classic(state, goal->schedule, &out->order));
     BERTH_TRY(berth_assign(state->program, out->order,
-                           &(berth_assign_goal){goal->heap, goal->budget, INT64_MAX, NULL},
+                           &(berth_assign_goal){goal->heap, goal->budget, INT64_MAX, nullptr},
                            state->arena, &out->placement));
   }
   if (level > 0) {
@@ -258,7 +258,7 @@ static berth_status run_contest(contest *state, berth_scheduled *out) {
   }
   int32_t kept = 0;
   while (kept < state->program->steps.count && out->order[kept] == kept) kept++;
-  if (kept == state->program->steps.count) out->order = NULL;
+  if (kept == state->program->steps.count) out->order = nullptr;
   return BERTH_OK;
 }
 

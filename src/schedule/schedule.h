@@ -6,7 +6,7 @@
 #include "program/placement.h"
 
 /* An order close to the given one in which fewer values are read after they would be overwritten.
- * NULL if there is nothing to move. */
+ * null if there is nothing to move. */
 berth_status berth_order_to_avoid_copies(const berth_program *program, berth_arena *arena,
                                          int32_t **out_order);
 
@@ -18,7 +18,7 @@ typedef struct berth_schedule_goal {
 } berth_schedule_goal;
 
 typedef struct berth_scheduled {
-  int32_t *order; /* NULL for the given one. */
+  int32_t *order; /* Null for the given one. */
   berth_placement placement;
   int64_t any_order_bound; /* On the working bytes; BERTH_NONE at effort 0. */
 } berth_scheduled;

@@ -25,7 +25,8 @@ static double backlog_after(const tier_queue *queue, int32_t copy) {
 static bool has_bandwidth(tier_queue *queue, int32_t start, int32_t end, double demand) {
   int32_t previous = last_by(queue, start), seen = 0;
   double finish = finish_after(queue, backlog_after(queue, previous), start, demand);
-  for (int32_t next = after(queue, previous); finish <= queue->resource[end] && next != BERTH_NONE; next = after(queue, next)) {
+  for (int32_t next = after(queue, previous); finish <= queue->resource[end] && next != BERTH_NONE;
+       next = after(queue, next)) {
     const tier_copy *delayed = &queue->copies.at[next];
     queue->work++;
     if (++seen == queue->reach) return false;
@@ -44,7 +45,8 @@ static bool is_within_limits(tier_queue *queue, int32_t start, int32_t end) {
     queue->work++;
     if (++seen == queue->reach) return false;
     if (other->end < start) continue;
-    bool nested = (other->start < start && end < other->end) || (start < other->start && other->end < end);
+    bool nested =
+        (other->start < start && end < other->end) || (start < other->start && other->end < end);
     if ((queue->ordered && (nested || other->pending)) || ++meeting == queue->limit) return false;
   }
   return queue->limit != 0;
@@ -52,7 +54,8 @@ static bool is_within_limits(tier_queue *queue, int32_t start, int32_t end) {
 
 bool berth_queue_admits(tier_queue *queue, int32_t start, int32_t end, double demand) {
   queue->work += 8;
-  if ((queue->ordered || queue->limit != BERTH_NONE) && !is_within_limits(queue, start, end)) return false;
+  if ((queue->ordered || queue->limit != BERTH_NONE) && !is_within_limits(queue, start, end))
+    return false;
   return !queue->resource || has_bandwidth(queue, start, end, demand);
 }
 
@@ -60,7 +63,8 @@ bool berth_queue_admits(tier_queue *queue, int32_t start, int32_t end, double de
 static void settle(tier_queue *queue, int32_t at) {
   for (; queue->resource && at != BERTH_NONE; at = after(queue, at), queue->work++) {
     tier_copy *copy = &queue->copies.at[at];
-    double finish = finish_after(queue, backlog_after(queue, copy->previous), copy->start, copy->demand);
+    double finish =
+        finish_after(queue, backlog_after(queue, copy->previous), copy->start, copy->demand);
     if (finish == copy->finish) break;
     copy->finish = finish;
   }
@@ -75,7 +79,8 @@ static void join(tier_queue *queue, int32_t previous, int32_t next) {
 berth_status berth_queue_add(tier_queue *queue, int32_t start, int32_t end, double demand) {
   int32_t previous = last_by(queue, start), next = after(queue, previous), at = queue->vacant - 1;
   tier_copy copy = {.start = start, .end = end, .demand = demand, .finish = -1, .pending = true};
-  if (previous != BERTH_NONE && queue->copies.at[previous].start == start) copy.serial = queue->copies.at[previous].serial + 1;
+  if (previous != BERTH_NONE && queue->copies.at[previous].start == start)
+    copy.serial = queue->copies.at[previous].serial + 1;
   if (at == BERTH_NONE) {
     at = queue->copies.count;
     BERTH_PUSH(queue->arena, queue->copies, copy);
@@ -94,7 +99,8 @@ berth_status berth_queue_add(tier_queue *queue, int32_t start, int32_t end, doub
 }
 
 void berth_queue_commit(tier_queue *queue) {
-  while (queue->pending.count) queue->copies.at[queue->pending.at[--queue->pending.count]].pending = false;
+  while (queue->pending.count)
+    queue->copies.at[queue->pending.at[--queue->pending.count]].pending = false;
 }
 
 static void take_out(tier_queue *queue, int32_t at) {

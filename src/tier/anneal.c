@@ -9,7 +9,10 @@ enum { MAX_PUSHED = 24, MAX_WALK = 256, MAX_PIECE = 32, REFILLS = 4 };
 
 /* That a move only drops a stay; that it draws a whole stay; that it times a copy at random, not by
  * idle time; and that the copy's flight may push others out too. */
-static const double DROP_ODDS = 0.1, WHOLE_ODDS = 0.4, WILD_ODDS = 0.4, PUSH_ODDS = 0.4;
+static constexpr double DROP_ODDS = 0.1;
+static constexpr double WHOLE_ODDS = 0.4;
+static constexpr double WILD_ODDS = 0.4;
+static constexpr double PUSH_ODDS = 0.4;
 
 static double uniform(tier_annealer *state) {
   return (double)(berth_random(&state->random) >> 11) * 0x1p-53;

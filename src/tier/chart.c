@@ -241,7 +241,7 @@ berth_status berth_make_chart(const berth_program *program, const berth_tier_goa
                                  &out->occupancy));
   BERTH_TRY(berth_bucket(arena, program->slots.at, sizeof(int32_t), program->slots.count, values,
                          &state.slots));
-  BERTH_TRY(berth_bucket(arena, program->ties.count ? &program->ties.at->input : NULL,
+  BERTH_TRY(berth_bucket(arena, program->ties.count ? &program->ties.at->input : nullptr,
                          sizeof(berth_tie), program->ties.count, values, &state.ties));
   BERTH_ALLOC(arena, out->reads_of, values);
   BERTH_ALLOC(arena, out->tracks_of, values);

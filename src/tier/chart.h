@@ -14,7 +14,8 @@ typedef struct tier_read {
   double bytes; /* Over all trips. */
 } tier_read;
 
-typedef struct tier_visit { int32_t track, step;
+typedef struct tier_visit {
+  int32_t track, step;
   berth_range reads;
   bool movable; /* The step can be given a prefetched copy instead. */
 } tier_visit;

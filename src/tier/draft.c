@@ -162,7 +162,8 @@ static berth_status link_value(tier_draft *draft, int32_t index, int32_t value) 
 }
 
 static tier_queue *queue_of(tier_draft *draft, const tier_stay *stay) {
-  return draft->limited && tier_has_copy(stay) ? &draft->queues[stay->kind == TIER_EVICTED] : NULL;
+  return draft->limited && tier_has_copy(stay) ? &draft->queues[stay->kind == TIER_EVICTED]
+                                               : nullptr;
 }
 
 static berth_status set_present(tier_draft *draft, int32_t index, bool present) {
@@ -190,7 +191,7 @@ static berth_status set_present(tier_draft *draft, int32_t index, bool present) 
 
 berth_status berth_draft_reset(tier_draft *draft, const tier_stay *stays, int32_t count) {
   tier_plan *plan = draft->plan;
-  BERTH_TRY(berth_reset_stays(plan, NULL, 0));
+  BERTH_TRY(berth_reset_stays(plan, nullptr, 0));
   berth_load_clear(&draft->load);
   berth_ledger_clear(&draft->ledger);
   memset(draft->homes, 0, (size_t)draft->chart->program->values.count * sizeof *draft->homes);
@@ -294,7 +295,7 @@ berth_status berth_draft_fit(tier_draft *draft, tier_stay stay, bool *out_taken)
   int32_t index;
   BERTH_TRY(berth_draft_add(draft, stay, &index));
   *out_taken = index != BERTH_NONE && berth_crowded_time(draft, index) == BERTH_NONE;
-  if (*out_taken && draft->placed) BERTH_TRY(berth_draft_place(draft, index, NULL, out_taken));
+  if (*out_taken && draft->placed) BERTH_TRY(berth_draft_place(draft, index, nullptr, out_taken));
   return *out_taken ? BERTH_OK : berth_draft_rewind(draft, mark);
 }
 

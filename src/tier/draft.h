@@ -47,12 +47,14 @@ berth_status berth_draft_reset(tier_draft *draft, const tier_stay *stays, int32_
  * of them is fixed. */
 berth_status berth_find_rivals(tier_draft *draft, const tier_stay *stay, bool *out_possible);
 
-/* The steps before which a stay's copy may start and be done, given the other stays of its value. */
+/* The steps before which a stay's copy may start and be done, given the other stays of its value.
+ */
 int32_t berth_earliest_start(const tier_draft *draft, int32_t track);
 int32_t berth_latest_done(tier_draft *draft, const tier_stay *eviction);
 
 /* Adds a stay that has no rivals, whether or not there is volume for it, and has it work in place
- * with its neighbours where it can. *out_index is BERTH_NONE if its copy is out of turn or past a limit. */
+ * with its neighbours where it can. *out_index is BERTH_NONE if its copy is out of turn or past a
+ * limit. */
 berth_status berth_draft_add(tier_draft *draft, tier_stay stay, int32_t *out_index);
 berth_status berth_draft_drop(tier_draft *draft, int32_t index);
 
@@ -71,9 +73,10 @@ int32_t berth_crowded_time(tier_draft *draft, int32_t index);
 /* Whether there is volume for one more stay of this size. */
 bool berth_has_volume(tier_draft *draft, int64_t size, berth_span span);
 
-/* Gives a stay that was just added to a placed draft its offset, if one is free. With `random` it may
- * take the bytes of others, which it lists in draft->rivals for the caller to drop. */
-berth_status berth_draft_place(tier_draft *draft, int32_t index, uint64_t *random, bool *out_placed);
+/* Gives a stay that was just added to a placed draft its offset, if one is free. With `random` it
+ * may take the bytes of others, which it lists in draft->rivals for the caller to drop. */
+berth_status berth_draft_place(tier_draft *draft, int32_t index, uint64_t *random,
+                               bool *out_placed);
 
 typedef struct tier_mark {
   int32_t deeds, lines;

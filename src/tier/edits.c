@@ -25,7 +25,7 @@ static berth_status add_edit(writer *state, berth_edit edit) {
 /* Between two steps come the dones of earlier starts, then the starts, and then their own dones. */
 static berth_status write_copies(writer *state, tier_plan *plan) {
   const tier_chart *chart = state->chart;
-  BERTH_VECTOR(berth_keyed) events = {0};
+  BERTH_VECTOR(berth_keyed) events = {};
   BERTH_TRY(berth_list_transfers(plan));
   for (int32_t i = 0; i < plan->transfers.count; i++) {
     const tier_stay *stay = &plan->stays.at[plan->transfers.at[i].owner];

@@ -12,7 +12,7 @@ enum { MAX_REPACKS = 16, LAST_RETRY = 1, MAX_LOOP_DEPTH = 8 };
 /* XLA's method looks at every buffer that is live at the time, and may try every start for a copy.
  * Past this much work, which takes thousands of buffers live at once, it hurries: a buffer goes on
  * top of the others, and a prefetch tries only the first few starts. */
-enum { CAREFUL_WORK = 150000000, CAREFUL_WORK_PER_STEP = 1000, HURRIED_OFFERS = 16 };
+enum { CAREFUL_WORK = 150'000'000, CAREFUL_WORK_PER_STEP = 1000, HURRIED_OFFERS = 16 };
 
 typedef struct greedy {
   tier_plan *plan;
@@ -22,7 +22,7 @@ typedef struct greedy {
   tier_queue prefetches, evictions;
   int32_t first_pending; /* Of the stays. */
   bool hurried;
- tier_heights heights; /* Kept once it is. */
+  tier_heights heights; /* Kept once it is. */
   int retry;
   bool lacked_room, failed;
   BERTH_VECTOR(berth_span) bound; /* When the group being decided must be at its address. */
@@ -61,11 +61,12 @@ static berth_status add_stay(greedy *state, tier_stay stay) {
 
 static berth_status watch_work(greedy *state) {
   int32_t length = state->chart->workload.timeline.length;
-  if (state->hurried || state->plan->work + state->prefetches.work + state->evictions.work < CAREFUL_WORK + CAREFUL_WORK_PER_STEP * (int64_t)length)
+  if (state->hurried || state->plan->work + state->prefetches.work + state->evictions.work <
+                            CAREFUL_WORK + CAREFUL_WORK_PER_STEP * (int64_t)length)
     return BERTH_OK;
   state->hurried = true;
- state->prefetches.reach = state->evictions.reach = TIER_REACH;
- BERTH_TRY(berth_heights_init(&state->heights, length, state->plan->arena));
+  state->prefetches.reach = state->evictions.reach = TIER_REACH;
+  BERTH_TRY(berth_heights_init(&state->heights, length, state->plan->arena));
   for (int32_t i = 0; i < state->plan->stays.count; i++)
     raise_heights(state, &state->plan->stays.at[i]);
   return BERTH_OK;
@@ -193,8 +194,9 @@ static berth_status prefetch(greedy *state, tier_stay *stay, int32_t ready, bool
       trips > 0 && !chart->program->steps.at[visit->step].callees.count ? saving / trips : 0;
   tier_offers offers = berth_picker_offers(&state->picker, wish, tier_entry(chart, ready) - 1, end);
   BERTH_TRY(watch_work(state));
- for (int32_t left = state->hurried ? HURRIED_OFFERS : INT32_MAX; left && berth_next_offer(&offers, &start); left--) {
- state->plan->work++;
+  for (int32_t left = state->hurried ? HURRIED_OFFERS : INT32_MAX;
+       left && berth_next_offer(&offers, &start); left--) {
+    state->plan->work++;
     if (start <= crowded ||
         chart->program->steps.at[chart->workload.timeline.step[start]].region != region)
       continue;
@@ -266,10 +268,10 @@ static berth_status decide_track(greedy *state, int32_t index, int64_t address) 
   return prefetch_visits(state, index, next, limit, ready);
 }
 
-/* The track on which a value can leave its group's address, or NULL. */
+/* The track on which a value can leave its group's address, or null. */
 static const tier_track *way_out(const tier_chart *chart, int32_t value) {
   const tier_track *track = &chart->tracks.at[chart->tracks_of[value].first];
-  return chart->tracks_of[value].count && track->evictable ? track : NULL;
+  return chart->tracks_of[value].count && track->evictable ? track : nullptr;
 }
 
 static tier_stay kept(const tier_chart *chart, int32_t value, int64_t address) {

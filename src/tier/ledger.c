@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Backlogs that differ by less than this share of the whole time count as equal. */
-#define TOLERANCE 1e-12
+static constexpr double TOLERANCE = 1e-12;
 
 berth_status berth_ledger_init(tier_ledger *ledger, tier_plan *plan) {
   *ledger = (tier_ledger){.plan = plan};

@@ -44,12 +44,15 @@ int64_t berth_load_peak(const tier_load *load, berth_span span) {
 }
 
 /* Node `node` covers the leaves [low, low + count). Recursion is as deep as the tree. */
-static int32_t find_below(const tier_load *load, int32_t node, int32_t low, int32_t count, int32_t first, int64_t bytes) {
+static int32_t find_below(const tier_load *load, int32_t node, int32_t low, int32_t count,
+                          int32_t first, int64_t bytes) {
   if (low + count <= first || load->peak[node] < bytes) return BERTH_NONE;
   if (count == 1) return low;
   bytes -= load->added[node];
   int32_t left = find_below(load, 2 * node, low, count / 2, first, bytes);
-  return left != BERTH_NONE ? left : find_below(load, 2 * node + 1, low + count / 2, count / 2, first, bytes);
+  return left != BERTH_NONE
+             ? left
+             : find_below(load, 2 * node + 1, low + count / 2, count / 2, first, bytes);
 }
 
 int32_t berth_load_find(const tier_load *load, int32_t first, int64_t bytes) {

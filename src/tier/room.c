@@ -68,9 +68,9 @@ static berth_status pack_chains(tier_plan *plan, berth_heap_algorithm algorithm,
                                 berth_arena *scratch, int64_t *out_height) {
   const tier_chart *chart = plan->chart;
   tier_stay *stays = plan->stays.at;
-  BERTH_VECTOR(berth_item) items = {0};
-  BERTH_VECTOR(berth_piece) pieces = {0};
-  BERTH_VECTOR(berth_span) held = {0};
+  BERTH_VECTOR(berth_item) items = {};
+  BERTH_VECTOR(berth_piece) pieces = {};
+  BERTH_VECTOR(berth_span) held = {};
   berth_buckets chains;
   int32_t *item_of;
   BERTH_TRY(link_stays(plan, scratch, &chains));
@@ -101,9 +101,9 @@ static berth_status pack_chains(tier_plan *plan, berth_heap_algorithm algorithm,
     BERTH_PUSH(scratch, items, item);
   }
   int64_t *offsets;
-  berth_pack_outcome outcome = {0};
+  berth_pack_outcome outcome = {};
   BERTH_ALLOC(scratch, offsets, items.count);
-  berth_instance instance = {items.at, items.count, pieces.at, NULL, 0};
+  berth_instance instance = {items.at, items.count, pieces.at, nullptr, 0};
   berth_pack_goal goal = {.budget = chart->goal->budget,
                           .algorithm = algorithm,
                           .lower_bound = berth_max(chart->capacity, 0),

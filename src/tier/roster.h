@@ -15,7 +15,7 @@ enum { TIER_ROSTER_LEVELS = 15 };
  * first level whose cells are as long as it, in the cell where it begins. */
 typedef struct tier_roster {
   int32_t levels, first_cell[TIER_ROSTER_LEVELS + 1];
-  int32_t *heads; /* By cell. */
+  int32_t *heads;                      /* By cell. */
   BERTH_VECTOR(tier_listing) listings; /* By item. */
 } tier_roster;
 

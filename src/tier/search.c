@@ -4,7 +4,7 @@
 #include "tier/fill.h"
 
 /* At effort 1, in the plan's units of work. */
-enum { MOST_WORK = 100000000, WORK_PER_OPTION = 8000, TIDYING_PER_OPTION = 200 };
+enum { MOST_WORK = 100'000'000, WORK_PER_OPTION = 8000, TIDYING_PER_OPTION = 200 };
 
 typedef struct searcher {
   tier_plan *plan;

@@ -8,10 +8,10 @@ berth_status berth_tier_plan_init(tier_plan *plan, const tier_chart *chart, bert
   BERTH_ALLOC(arena, plan->paces, length);
   BERTH_ALLOC(arena, plan->awaited, 2 * (size_t)length);
   BERTH_ALLOC(arena, plan->is_changed, length);
-BERTH_RESERVE(arena, plan->changed, length);
-BERTH_TRY(berth_roster_init(&plan->roster, length, arena));
+  BERTH_RESERVE(arena, plan->changed, length);
+  BERTH_TRY(berth_roster_init(&plan->roster, length, arena));
   BERTH_RESERVE(arena, plan->stays, 1);
-  return berth_reset_stays(plan, NULL, 0);
+  return berth_reset_stays(plan, nullptr, 0);
 }
 
 berth_status berth_reset_stays(tier_plan *plan, const tier_stay *stays, int32_t count) {
@@ -22,7 +22,7 @@ berth_status berth_reset_stays(tier_plan *plan, const tier_stay *stays, int32_t 
   memcpy(plan->paces, workload->paces, (size_t)workload->timeline.length * sizeof *plan->paces);
   berth_roster_clear(&plan->roster);
   plan->stays.count = 0;
-  plan->work += workload->timeline.length ;
+  plan->work += workload->timeline.length;
   for (int32_t i = 0; i < count; i++) BERTH_TRY(berth_add_stay(plan, stays[i]));
   return BERTH_OK;
 }
@@ -51,7 +51,7 @@ static double move_bytes(tier_plan *plan, int32_t time, double bytes, change how
   if (how == TRY) return saved;
   plan->demands[time] = demand;
   plan->paces[time] = pace;
- note_change(plan, time);
+  note_change(plan, time);
   return saved;
 }
 
@@ -59,7 +59,7 @@ static double move_reads(tier_plan *plan, berth_range reads, change how, bool *t
   double saved = 0;
   BERTH_EACH(at, reads) {
     *taken |= plan->servers[at] != 0;
- if (how != TRY) plan->servers[at] = how == REMOVE ? 0 : how + 1;
+    if (how != TRY) plan->servers[at] = how == REMOVE ? 0 : how + 1;
     saved += move_bytes(plan, plan->chart->reads.at[at].time, plan->chart->reads.at[at].bytes, how);
   }
   return saved;
@@ -81,7 +81,7 @@ static double move_stay(tier_plan *plan, const tier_stay *stay, change how) {
   double saved = 0;
   bool taken = false;
   if (stay->required) return 0;
- if (how != TRY && tier_has_copy(stay)) note_change(plan, tier_entry(chart, stay->start));
+  if (how != TRY && tier_has_copy(stay)) note_change(plan, tier_entry(chart, stay->start));
   if (stay->kind == TIER_EVICTED) saved = move_write(plan, tier_value(chart, stay->track), how);
   BERTH_EACH(visit, stay->visits)
   saved += move_reads(plan, chart->visits.at[visit].reads, how, &taken);
@@ -122,11 +122,16 @@ berth_status berth_find_stays(tier_plan *plan, berth_span span) {
   for (int32_t i = kept; i < end; i++) {
     const tier_stay *stay = &plan->stays.at[plan->found.at[i]];
     berth_span single;
-    tier_spans spans = tier_has_copy(stay) ? (tier_spans){&span, 1} : berth_spans_of(plan->chart, stay, &single);
+    tier_spans spans =
+        tier_has_copy(stay) ? (tier_spans){&span, 1} : berth_spans_of(plan->chart, stay, &single);
     int32_t low = 0;
     for (int32_t high = spans.count - 1; low < high;) {
       int32_t middle = low + (high - low) / 2;
-      if (spans.at[middle].upper <= span.lower) { low = middle + 1; } else { high = middle; }
+      if (spans.at[middle].upper <= span.lower) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
     }
     if (spans.at[low].lower < span.upper) plan->found.at[kept++] = plan->found.at[i];
   }
@@ -137,7 +142,8 @@ berth_status berth_find_stays(tier_plan *plan, berth_span span) {
 berth_span berth_hull_of(const tier_chart *chart, const tier_stay *stay) {
   berth_span single;
   tier_spans spans = berth_spans_of(chart, stay, &single);
-  return spans.count ? (berth_span){spans.at[0].lower, spans.at[spans.count - 1].upper} : (berth_span){0, 0};
+  return spans.count ? (berth_span){spans.at[0].lower, spans.at[spans.count - 1].upper}
+                     : (berth_span){0, 0};
 }
 
 tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_span *single) {
@@ -151,8 +157,8 @@ tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_
   }
   single->lower = stay->kind == TIER_EVICTED ? tier_life(chart, stay->value).lower
                                              : tier_entry(chart, stay->start);
-  single->upper =
-      berth_max32(stay->until, berth_max32(tier_entry(chart, stay->done), tier_entry(chart, stay->start) + 1));
+  single->upper = berth_max32(
+      stay->until, berth_max32(tier_entry(chart, stay->done), tier_entry(chart, stay->start) + 1));
   /* A copy that returns to its group's address ends where the value does, which may be as a loop
    * begins. */
   if (stay->visits.count && !(stay->tied && stay->kind == TIER_PREFETCH)) {
@@ -179,8 +185,8 @@ berth_status berth_list_transfers(tier_plan *plan) {
     const tier_stay *stay = &plan->stays.at[plan->sorted.at[i].item];
     BERTH_PUSH(plan->arena, plan->transfers,
                (berth_transfer){tier_entry(chart, stay->start), tier_entry(chart, stay->done),
-                                tier_copy_time(chart, stay),
-                                stay->kind == TIER_EVICTED, plan->sorted.at[i].item, 0, 0});
+                                tier_copy_time(chart, stay), stay->kind == TIER_EVICTED,
+                                plan->sorted.at[i].item, 0, 0});
   }
   plan->work += plan->stays.count + 16 * (int64_t)plan->sorted.count;
   return BERTH_OK;
@@ -190,7 +196,7 @@ berth_status berth_plan_seconds(tier_plan *plan, double *out) {
   BERTH_TRY(berth_list_transfers(plan));
   plan->work += plan->chart->workload.timeline.length;
   *out = berth_simulate(plan->paces, plan->chart->workload.timeline.length, &plan->transfers,
-                        plan->awaited, NULL);
+                        plan->awaited, nullptr);
   return BERTH_OK;
 }
 

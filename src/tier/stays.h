@@ -31,13 +31,11 @@ typedef struct tier_stay {
 
 typedef BERTH_VECTOR(tier_stay) tier_stays;
 
-
-
 typedef struct tier_plan {
   const tier_chart *chart;
   berth_arena *arena;
   tier_stays stays;
-  int32_t *servers; /* By read: 1 + the stay that serves it. */
+  int32_t *servers;      /* By read: 1 + the stay that serves it. */
   berth_demand *demands; /* By time. */
   berth_pace *paces;
   double *awaited;
@@ -127,7 +125,8 @@ static inline tier_stay tier_prefetch(const tier_chart *chart, int32_t track, be
 static inline tier_stay tier_eviction(const tier_chart *chart, int32_t track, int32_t visits) {
   const tier_track *at = &chart->tracks.at[track];
   int32_t done = visits ? chart->visits.at[at->visits.first + visits - 1].step : at->holder + 1;
-  return tier_copied(chart, TIER_EVICTED, track, (berth_range){at->visits.first, visits}, at->holder + 1, done);
+  return tier_copied(chart, TIER_EVICTED, track, (berth_range){at->visits.first, visits},
+                     at->holder + 1, done);
 }
 
 /* The copies of the stays that are not dropped, in the order in which they are queued. */
@@ -138,8 +137,6 @@ berth_status berth_open_queues(tier_plan *plan, tier_queue *out_prefetches,
                                tier_queue *out_evictions);
 
 /* ---- room.c ---- */
-
-
 
 /* The tightest gap for the stay, or BERTH_NONE. If `stay` has an offset, only that one is tried.
  * It leaves the stays that are there at the same time in plan->sorted, by their offsets. */

@@ -126,7 +126,7 @@ berth_status berth_copies_to_free_state(const berth_program *program, const bert
                                         berth_arena *arena, berth_edits *out) {
   berth_workload workload;
   bool *freed;
-  *out = (berth_edits){0};
+  *out = (berth_edits){};
   BERTH_TRY(berth_workload_of(program, &goal->machine, false, arena, &workload));
   BERTH_ALLOC(arena, freed, program->groups.count);
   for (int32_t group = 0; group < program->groups.count; group++)
@@ -178,7 +178,7 @@ static berth_status assign_tiers(const berth_program *program, const berth_tier_
 berth_status berth_assign_tiers(const berth_program *program, const berth_tier_goal *goal,
                                 berth_arena *arena, berth_tiers *out, berth_error *error) {
   berth_arena scratch = berth_arena_make(&arena->allocator);
-  *out = (berth_tiers){0};
+  *out = (berth_tiers){};
   berth_status status = assign_tiers(program, goal, &scratch, arena, out, error);
   berth_arena_release(&scratch);
   return status;

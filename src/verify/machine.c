@@ -40,7 +40,7 @@ berth_status berth_verify_read_operands(verify_machine *machine, int32_t index) 
   return BERTH_OK;
 }
 
-/* What is wrong with a listed place by itself, or NULL. */
+/* What is wrong with a listed place by itself, or null. */
 static const char *fault_of_place(const verify_machine *machine, const hlo_instruction *instruction,
                                   const hlo_array *array, int64_t size, const berth_place *place) {
   const berth_claim *claim = machine->claim;
@@ -61,13 +61,13 @@ static const char *fault_of_place(const verify_machine *machine, const hlo_instr
   if (allocation->memory_space != space && !(claim->from_xla && space == 0))
     return "is not in the memory space that its layout names";
   if (instruction->kind != HLO_PARAMETER && instruction->kind != HLO_CONSTANT) {
-    return machine->writable[place->allocation] ? NULL
+    return machine->writable[place->allocation] ? nullptr
                                                 : "is written to an allocation that is read-only";
   }
   berth_allocation_kind kind =
       instruction->kind == HLO_CONSTANT ? BERTH_ALLOCATION_CONSTANT : BERTH_ALLOCATION_PARAMETER;
   return allocation->kind == kind && allocation->size == (claim->from_xla ? place->size : size)
-             ? NULL
+             ? nullptr
              : "does not have an allocation of its own kind and size to itself";
 }
 
@@ -132,7 +132,7 @@ static berth_status write_slot(verify_machine *machine, int32_t index, int32_t o
     /* Writing a table over an equal one changes nothing. */
     symbol.pointers = hash_pointers(machine, shape, held);
     *held = berth_memory_find(&machine->memory, symbol.allocation, symbol.begin, symbol.end);
-    const verify_symbol *there = *held == BERTH_NONE ? NULL : verify_symbol_at(machine, *held);
+    const verify_symbol *there = *held == BERTH_NONE ? nullptr : verify_symbol_at(machine, *held);
     if (there && there->pointers == symbol.pointers && there->begin == symbol.begin)
       return BERTH_OK;
   }

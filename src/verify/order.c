@@ -57,7 +57,7 @@ static berth_status check_sequences(const verify_machine *machine, int32_t regio
                                     const uint8_t *inner) {
   const berth_module *module = machine->module;
   const int32_t *first_step = machine->numbering->first_step;
-  int32_t latest[BERTH_COUNT(sequences)] = {0};
+  int32_t latest[BERTH_COUNT(sequences)] = {};
   for (int32_t at = first_step[region]; at < first_step[region + 1]; at++) {
     int32_t index = instruction_at(machine, at);
     unsigned traits = traits_of(module, index, inner);

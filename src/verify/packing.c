@@ -3,6 +3,8 @@
  * longest is then the one that faces the next owner. */
 #include "verify/packing.h"
 
+#include <stdckdint.h>
+
 #include "base/sort.h"
 #include "pack/problem.h"
 
@@ -48,7 +50,7 @@ static int64_t wall_above(const checker *check, int64_t address) {
 static berth_status check_buffer(checker *check, int32_t buffer, int64_t *height) {
   const berth_pack_problem *problem = check->problem;
   int64_t offset = check->offsets[buffer], end;
-  if (offset < 0 || __builtin_add_overflow(offset, problem->sizes[buffer], &end)) {
+  if (offset < 0 || ckd_add(&end, offset, problem->sizes[buffer])) {
     return FAULT("is outside %s", "the address space");
   }
   if (problem->alignments && offset % problem->alignments[buffer]) {

@@ -115,7 +115,8 @@ static berth_status merge_results(verify_machine *machine, int32_t index, int32_
     if (kept || merged.begin >= merged.end) continue;
     /* Two results in one place were one symbol in every branch, and an equal table may be there. */
     *result = berth_memory_find(&machine->memory, merged.allocation, merged.begin, merged.end);
-    const verify_symbol *there = *result == BERTH_NONE ? NULL : verify_symbol_at(machine, *result);
+    const verify_symbol *there =
+        *result == BERTH_NONE ? nullptr : verify_symbol_at(machine, *result);
     if (there && there->begin == merged.begin &&
         (*result >= first_merged || (merged.pointers && there->pointers == merged.pointers)))
       continue;
@@ -255,7 +256,7 @@ static berth_status run_done(replay *state, int32_t index) {
   while (hlo_at(module, start)->kind == HLO_ASYNC_UPDATE)
     start = hlo_operand(module, hlo_at(module, start), 0);
   int32_t number = state->flight_of[machine->numbering->step[start]];
-  flight work = number ? state->flights.at[number - 1] : (flight){0};
+  flight work = number ? state->flights.at[number - 1] : (flight){};
   BERTH_TRY(read_at_done(machine, index, &work, given, verify_slot_count(machine, given)));
   for (int32_t k = 0; number && k < hlo_at(module, start)->operand_count; k++) {
     int32_t operand = hlo_operand(module, hlo_at(module, start), k);

@@ -15,7 +15,7 @@ typedef struct berth_claim {
   berth_target target;
   int64_t alignment;
   berth_allocations allocations;
-  int32_t *order;      /* NULL for the module's; otherwise a permutation of each region's steps. */
+  int32_t *order;      /* Null for the module's; otherwise a permutation of each region's steps. */
   berth_place *places; /* By slot. The allocation is BERTH_NONE where none is listed. */
   berth_fast_memory fast_memory; /* Its capacity and its limits on copies count. */
   bool from_xla; /* It may use all the sharing that its backend allows, and its own spaces. */

@@ -6,15 +6,15 @@
 static void *reallocate(void *context, void *block, size_t size) {
   countdown *counts = context;
   if (size == 0) {
-    counts->live -= block != NULL;
+    counts->live -= block != nullptr;
     free(block);
-    return NULL;
+    return nullptr;
   }
   if (counts->until_failure-- == 0) {
     errno = ENOMEM;
-    return NULL;
+    return nullptr;
   }
-  counts->live += block == NULL;
+  counts->live += block == nullptr;
   return realloc(block, size);
 }
 

@@ -4,8 +4,8 @@
 
 void lower_text(const char *text, berth_target target, lowered *out) {
   berth_error error;
-  out->arena = berth_arena_make(NULL);
-  if (berth_module_parse(text, strlen(text), NULL, &out->module, &error) ||
+  out->arena = berth_arena_make(nullptr);
+  if (berth_module_parse(text, strlen(text), nullptr, &out->module, &error) ||
       berth_hlo_validate(out->module, target, &out->arena, &error) ||
       berth_hlo_flatten(out->module, &out->arena, &error) ||
       berth_hlo_number(out->module, &out->arena, &out->numbering, &error) ||

@@ -21,4 +21,4 @@ berth_sink capture(captured *into) {
 
 static bool discard(void *context, const char *data, size_t size) { return true; }
 
-const berth_sink nowhere = {discard, NULL};
+const berth_sink nowhere = {discard, nullptr};

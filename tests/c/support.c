@@ -19,7 +19,7 @@ static bool failed_in_json;
 static void *allocate_json(size_t size) {
   countdown *counts = current.context;
   if (size > 16 && !(size & (size - 1))) counts->until_failure += counts->until_failure >= 0;
-  void *block = current.reallocate(current.context, NULL, size);
+  void *block = current.reallocate(current.context, nullptr, size);
   failed_in_json |= !block;
   return block;
 }

@@ -10,7 +10,7 @@
 #include "support.h"
 
 static void sort_is_stable_for_keys_of_any_width(void **state) {
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   uint64_t seed = 1;
   for (int round = 0; round < 256; round++) {
     berth_keyed items[500];
@@ -33,7 +33,7 @@ static void sort_is_stable_for_keys_of_any_width(void **state) {
 
 static void tree_agrees_with_an_array(void **state) {
   enum { KEYS = 200 };
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   berth_trees trees = {.arena = &arena};
   int32_t root = 0;
   bool present[KEYS] = {false};
@@ -57,7 +57,7 @@ static void tree_agrees_with_an_array(void **state) {
 
 static void map_keeps_first_items_until_cleared(void **state) {
   static char names[3000][16];
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   berth_map map = {.arena = &arena};
   for (int round = 0; round < 2; round++) {
     for (int32_t i = 0, item; i < 3000; i++) {
@@ -89,7 +89,7 @@ static void sizes_read_well(void **state) {
   assert_string_equal(berth_format_size(INT64_MAX).text, "8.00 EiB");
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sort_is_stable_for_keys_of_any_width),
       cmocka_unit_test(tree_agrees_with_an_array),
@@ -97,5 +97,5 @@ int main(void) {
       cmocka_unit_test(tasks_report_their_first_failure),
       cmocka_unit_test(sizes_read_well),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

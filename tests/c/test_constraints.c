@@ -24,11 +24,11 @@ static bool coincide(berth_place a, berth_place b) {
 static berth_status plan_with_a_pair(const berth_allocator *allocator, void *context) {
   (void)context;
   const berth_in_place_pair pair = {"main", "c", .output = 1, .operand = 1};
-  berth_module *module, *fixed = NULL;
-  berth_plan *plan = NULL;
-  berth_status status = berth_module_parse(text, sizeof text - 1, allocator, &module, NULL);
-  if (status == BERTH_OK) status = berth_module_fix_reuse(module, &pair, 1, &fixed, NULL);
-  if (status == BERTH_OK) status = berth_plan_module(fixed, NULL, &plan, NULL);
+  berth_module *module, *fixed = nullptr;
+  berth_plan *plan = nullptr;
+  berth_status status = berth_module_parse(text, sizeof text - 1, allocator, &module, nullptr);
+  if (status == BERTH_OK) status = berth_module_fix_reuse(module, &pair, 1, &fixed, nullptr);
+  if (status == BERTH_OK) status = berth_plan_module(fixed, nullptr, &plan, nullptr);
   if (status == BERTH_OK) {
     assert_true(coincide(berth_plan_place(plan, C, 1), berth_plan_place(plan, B, 0)));
     assert_true(coincide(berth_plan_place(plan, C, 2), berth_plan_place(plan, A, 0)));
@@ -42,11 +42,11 @@ static berth_status plan_with_a_pair(const berth_allocator *allocator, void *con
 
 static void only_the_pairs_share_whichever_allocation_fails(void **state) {
   (void)state;
-  fail_each_allocation(plan_with_a_pair, NULL);
+  fail_each_allocation(plan_with_a_pair, nullptr);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(only_the_pairs_share_whichever_allocation_fails)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 
 static char *read_file(const char *path) {
   FILE *file = fopen(path, "rb");
-  char *text = NULL;
+  char *text = nullptr;
   size_t capacity = 0;
   assert_non_null(file);
   assert_true(getdelim(&text, &capacity, '\0', file) > 0);
@@ -26,7 +26,7 @@ static void for_each_file(const char *pattern, void (*test)(const char *path)) {
   char full[4096];
   glob_t found;
   snprintf(full, sizeof full, "%s/%s", shared, pattern);
-  assert_int_equal(glob(full, 0, NULL, &found), 0);
+  assert_int_equal(glob(full, 0, nullptr, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) test(found.gl_pathv[i]);
   globfree(&found);
 }
@@ -35,9 +35,9 @@ static char *reprint(const char *path, const char *text, int32_t *out_instructio
   berth_module *module;
   berth_error error;
   captured printed;
-  if (berth_module_parse(text, strlen(text), NULL, &module, &error))
+  if (berth_module_parse(text, strlen(text), nullptr, &module, &error))
     fail_msg("%s: %s", path, error.message);
-  assert_ok(berth_module_print(module, capture(&printed), NULL));
+  assert_ok(berth_module_print(module, capture(&printed), nullptr));
   *out_instructions = module ? module->instructions.count : 0;
   berth_module_destroy(module);
   return printed.text;
@@ -67,11 +67,12 @@ static void compare_ranges(const char *path) {
   const berth_program *program = &made.program;
   berth_timeline timeline;
   berth_live_range *ranges;
-  assert_ok(berth_flatten(program, NULL, &made.arena, &timeline));
+  assert_ok(berth_flatten(program, nullptr, &made.arena, &timeline));
   assert_ok(berth_live_ranges(program, &timeline, &made.arena, &ranges));
 
   berth_map lines = {.arena = &made.arena};
-  for (char *line = strtok_r(expected, " \n", &rest); line; line = strtok_r(NULL, " \n", &rest)) {
+  for (char *line = strtok_r(expected, " \n", &rest); line;
+       line = strtok_r(nullptr, " \n", &rest)) {
     int32_t unused;
     if (strstr(line, "}:") && strchr(strstr(line, "}:"), '-'))
       assert_ok(berth_map_add(&lines, berth_string_of(line), 0, &unused));
@@ -97,10 +98,10 @@ static void live_ranges_are_xlas(void **state) {
   for_each_file("corpus/cases/*/module.hlo", compare_ranges);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_syntax_sample_survives_printing),
       cmocka_unit_test(live_ranges_are_xlas),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,11 +14,11 @@ static int64_t weight_of(int64_t rooms[VERTICES][VERTICES], unsigned side) {
 }
 
 static void the_flow_and_the_chosen_cut_are_the_minimum(void **state) {
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   berth_network network = {.arena = &arena};
   uint64_t seed = 7;
   for (int round = 0; round < 500; round++) {
-    int64_t rooms[VERTICES][VERTICES] = {{0}}, least = INT64_MAX;
+    int64_t rooms[VERTICES][VERTICES] = {{}}, least = INT64_MAX;
     assert_ok(berth_network_reset(&network));
     for (int32_t vertex = BERTH_SINK; vertex + 1 < VERTICES;)
       assert_ok(berth_add_vertex(&network, &vertex));
@@ -44,7 +44,7 @@ static void the_flow_and_the_chosen_cut_are_the_minimum(void **state) {
   berth_arena_release(&arena);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_flow_and_the_chosen_cut_are_the_minimum)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,7 +19,7 @@ typedef struct script {
 /* "+a10" allocates, "-a" frees, "c=a40" shares, and "!b16" is a call with one result ("a": none).
  */
 static script parse(const char *text) {
-  script out = {0};
+  script out = {};
   while (*text) {
     berth_event event = {BERTH_EVENT_ALLOC, text[1] - 'a', 0, 0};
     if (*text == '-') event.kind = BERTH_EVENT_FREE;
@@ -53,8 +53,8 @@ static void offsets_are_those_of_xla(void **state) {
     const char *events;
     int64_t size, offsets[9];
   } cases[] = {
-      {{LAZY}, "", 0, {0}},
-      {{GLOBAL}, "", 0, {0}},
+      {{LAZY}, "", 0, {}},
+      {{GLOBAL}, "", 0, {}},
       {{LAZY}, NESTED, 90, {0, 10, 30, 60}},
       {{LAZY}, SERIAL, 40, {30, 0, 0, 0}},
       {{LAZY},
@@ -82,7 +82,7 @@ static void offsets_are_those_of_xla(void **state) {
   };
   for (int i = 0; i < BERTH_COUNT(cases); i++) {
     script s = parse(cases[i].events);
-    assert_ok(run(&s, cases[i].options, NULL));
+    assert_ok(run(&s, cases[i].options, nullptr));
     assert_int_equal(s.result.size, cases[i].size);
     for (int32_t b = 0; b < s.buffer_count; b++)
       assert_int_equal(s.offsets[b], cases[i].offsets[b]);
@@ -91,14 +91,14 @@ static void offsets_are_those_of_xla(void **state) {
 
 static void a_limit_opens_a_second_heap(void **state) {
   script s = parse(FOUR);
-  assert_ok(run(&s, (berth_heap_options){GLOBAL, .heap_limit = 50}, NULL));
+  assert_ok(run(&s, (berth_heap_options){GLOBAL, .heap_limit = 50}, nullptr));
   assert_int_equal(s.result.heap_count, 2);
   assert_memory_equal(s.heaps, ((int32_t[]){0, 1, 1, 0}), 4 * sizeof(int32_t));
 }
 
 static int64_t peak_of(const char *events) {
   script s = parse(events);
-  assert_ok(run(&s, (berth_heap_options){0}, NULL));
+  assert_ok(run(&s, (berth_heap_options){}, nullptr));
   return s.result.no_fragmentation_size;
 }
 
@@ -114,7 +114,7 @@ static void statistics_count_live_bytes_and_callees(void **state) {
 
 static void assert_forwarded(const char *events, const char *expected) {
   script s = parse(events);
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   berth_groups groups;
   berth_keyed *steps;
   assert_ok(berth_group_trace(&arena, (berth_trace){s.events, s.event_count, 4}, 1, &groups));
@@ -143,7 +143,7 @@ static void faulty_events_are_named(void **state) {
   for (int i = 0; i < BERTH_COUNT(cases); i++) {
     script s = parse(cases[i][0]);
     berth_error error;
-    assert_int_equal(run(&s, (berth_heap_options){0}, &error), BERTH_INVALID_INPUT);
+    assert_int_equal(run(&s, (berth_heap_options){}, &error), BERTH_INVALID_INPUT);
     assert_contains(error.message, cases[i][1]);
   }
 }
@@ -161,7 +161,7 @@ typedef struct lives {
 static script random_script(uint64_t *seed, lives *out) {
   script s = {.buffer_count = 1 + berth_random_below(seed, MAX_BUFFERS)};
   int32_t live[MAX_BUFFERS], live_count = 0, next = 0;
-  *out = (lives){0};
+  *out = (lives){};
   for (int32_t time = 0; time < 2 * s.buffer_count; time++) {
     berth_event event = {BERTH_EVENT_ALLOC, next, 0, 1 + berth_random_below(seed, 24)};
     if (next == s.buffer_count || (live_count && berth_random_below(seed, 5) < 2)) {
@@ -260,7 +260,7 @@ static void algorithms_agree_with_obvious_ones(void **state) {
     script s = random_script(&seed, &l);
     int64_t alignment = 1 + round % 8, expected[MAX_BUFFERS], sizes[BERTH_HEAP_DECREASING_RUNS];
     for (berth_heap_algorithm which = 0; which < BERTH_HEAP_DECREASING_RUNS; which++) {
-      assert_ok(run(&s, (berth_heap_options){.algorithm = which, .alignment = alignment}, NULL));
+      assert_ok(run(&s, (berth_heap_options){.algorithm = which, .alignment = alignment}, nullptr));
       sizes[which] = s.result.size;
       if (which == BERTH_HEAP_BEST) continue;
       if (which == BERTH_HEAP_LAZY_BEST_FIT) {
@@ -302,15 +302,15 @@ static void a_long_trace_is_placed_as_if_in_order(void **state) {
     berth_heap_options options = {.algorithm = BERTH_HEAP_GLOBAL_SPATIAL,
                                   .heap_limit = limited << 30};
     berth_heap_result result;
-    assert_ok(berth_heap_simulate(events, count, BUFFERS, &options, offsets[limited], NULL, &result,
-                                  NULL));
+    assert_ok(berth_heap_simulate(events, count, BUFFERS, &options, offsets[limited], nullptr,
+                                  &result, nullptr));
   }
   assert_memory_equal(offsets[0], offsets[1], sizeof *offsets);
 }
 
 static berth_status simulate_2018(const berth_allocator *allocator, void *context) {
   berth_heap_options options = {.alignment = 20, .rules_of_2018 = true, .allocator = allocator};
-  return run(context, options, NULL);
+  return run(context, options, nullptr);
 }
 
 static void any_allocation_may_fail(void **state) {
@@ -320,7 +320,7 @@ static void any_allocation_may_fail(void **state) {
   fail_each_allocation(simulate_2018, &s);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(offsets_are_those_of_xla),
       cmocka_unit_test(a_limit_opens_a_second_heap),
@@ -331,5 +331,5 @@ int main(void) {
       cmocka_unit_test(a_long_trace_is_placed_as_if_in_order),
       cmocka_unit_test(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -51,20 +51,20 @@ typedef struct job {
 } job;
 
 static berth_status write_and_check(const berth_plan *plan, const berth_allocator *allocator) {
-  captured outputs[BERTH_FORMAT_INTERVALS + 1] = {{0}};
+  captured outputs[BERTH_FORMAT_INTERVALS + 1] = {{}};
   const captured *json = &outputs[BERTH_FORMAT_JSON], *hlo = &outputs[BERTH_FORMAT_HLO];
-  berth_module *planned = NULL;
-  berth_profile *profile = NULL;
+  berth_module *planned = nullptr;
+  berth_profile *profile = nullptr;
   berth_status status = BERTH_OK;
   for (int format = 0; status == BERTH_OK && format <= BERTH_FORMAT_INTERVALS; format++)
-    status = berth_plan_write(plan, (berth_format)format, capture(&outputs[format]), NULL);
+    status = berth_plan_write(plan, (berth_format)format, capture(&outputs[format]), nullptr);
   if (status == BERTH_OK)
-    status = berth_module_parse(hlo->text, hlo->size, allocator, &planned, NULL);
+    status = berth_module_parse(hlo->text, hlo->size, allocator, &planned, nullptr);
   if (status == BERTH_OK)
-    status =
-        berth_check_plan(planned, json->text, json->size, NULL, &(berth_check_result){0}, NULL);
+    status = berth_check_plan(planned, json->text, json->size, nullptr, &(berth_check_result){},
+                              nullptr);
   if (status == BERTH_OK)
-    status = berth_profile_read(json->text, json->size, allocator, &profile, NULL);
+    status = berth_profile_read(json->text, json->size, allocator, &profile, nullptr);
   berth_profile_destroy(profile);
   berth_module_destroy(planned);
   for (int format = 0; format <= BERTH_FORMAT_INTERVALS; format++) free(outputs[format].text);
@@ -78,12 +78,12 @@ static berth_status run_job(const berth_allocator *allocator, void *context) {
   job *wanted = context;
   berth_plan_options options = wanted->options;
   options.search = (berth_search_options){options.search.effort, .threads = 1,
-                                          .cancel = after_some_polls, .context = &(int){0}};
+                                          .cancel = after_some_polls, .context = &(int){}};
   berth_module *module;
-  berth_plan *plan = NULL;
+  berth_plan *plan = nullptr;
   berth_status status =
-      berth_module_parse(wanted->text, strlen(wanted->text), allocator, &module, NULL);
-  if (status == BERTH_OK) status = berth_plan_module(module, &options, &plan, NULL);
+      berth_module_parse(wanted->text, strlen(wanted->text), allocator, &module, nullptr);
+  if (status == BERTH_OK) status = berth_plan_module(module, &options, &plan, nullptr);
   if (status == BERTH_OK) wanted->summary = berth_plan_summary(plan);
   if (status == BERTH_OK && wanted->writes) status = write_and_check(plan, allocator);
   berth_plan_destroy(plan);
@@ -100,7 +100,7 @@ static berth_summary survive(const char *text, berth_plan_options options, bool 
 static const berth_plan_options plain = {BERTH_SCHEDULE_KEEP, .search.effort = BERTH_EFFORT_0};
 
 static void copies_and_orders(void **state) {
-  assert_true(survive(control_flow, (berth_plan_options){0}, false).copy_count > 0);
+  assert_true(survive(control_flow, (berth_plan_options){}, false).copy_count > 0);
   assert_true(survive(control_flow, plain, true).copy_count > 0);
   survive(asynchronous, (berth_plan_options){.heap = BERTH_HEAP_LAZY_BEST_FIT}, false);
   assert_false(survive(asynchronous, (berth_plan_options){.memory_limit = 900}, true).fits);
@@ -140,10 +140,11 @@ static berth_status check_dump(const berth_allocator *allocator, void *context) 
           "allocation 0: size 256, parameter 0:\n value: <0 p @0> (size=256,offset=0)\n"
           "allocation 1: size 256, maybe-live-out:\n value: <1 n @0> (size=256,offset=0)\n";
   berth_module *module;
-  berth_status status = berth_module_parse(text, strlen(text), allocator, &module, NULL);
-  if (status == BERTH_OK) status = berth_module_print(module, nowhere, NULL);
+  berth_status status = berth_module_parse(text, strlen(text), allocator, &module, nullptr);
+  if (status == BERTH_OK) status = berth_module_print(module, nowhere, nullptr);
   if (status == BERTH_OK)
-    status = berth_check_plan(module, dump, strlen(dump), NULL, &(berth_check_result){0}, NULL);
+    status =
+        berth_check_plan(module, dump, strlen(dump), nullptr, &(berth_check_result){}, nullptr);
   berth_module_destroy(module);
   return status;
 }
@@ -151,17 +152,17 @@ static berth_status check_dump(const berth_allocator *allocator, void *context) 
 static berth_status explain(const berth_allocator *allocator, void *context) {
   berth_explain_options options = {.plan.search = {BERTH_EFFORT_0, .threads = 2}};
   berth_module *module;
-  berth_explanation *explanation = NULL;
+  berth_explanation *explanation = nullptr;
   berth_status status =
-      berth_module_parse(badly_ordered, strlen(badly_ordered), allocator, &module, NULL);
-  if (status == BERTH_OK) status = berth_explain_module(module, &options, &explanation, NULL);
-  if (status == BERTH_OK) status = berth_explanation_write(explanation, NULL, nowhere, NULL);
+      berth_module_parse(badly_ordered, strlen(badly_ordered), allocator, &module, nullptr);
+  if (status == BERTH_OK) status = berth_explain_module(module, &options, &explanation, nullptr);
+  if (status == BERTH_OK) status = berth_explanation_write(explanation, nullptr, nowhere, nullptr);
   berth_explanation_destroy(explanation);
   berth_module_destroy(module);
   return status;
 }
 
-static void advice_on_two_threads(void **state) { fail_each_allocation(explain, NULL); }
+static void advice_on_two_threads(void **state) { fail_each_allocation(explain, nullptr); }
 
 typedef struct packing {
   const char *text;
@@ -175,10 +176,10 @@ static berth_status pack(const berth_allocator *allocator, void *context) {
   berth_pack_result result;
   int64_t offsets[8];
   berth_status status =
-      berth_pack_table_read(wanted->text, strlen(wanted->text), false, allocator, &table, NULL);
+      berth_pack_table_read(wanted->text, strlen(wanted->text), false, allocator, &table, nullptr);
   if (status == BERTH_OK)
-    status = berth_pack(berth_pack_table_problem(table), &options, offsets, &result, NULL);
-  if (status == BERTH_OK) status = berth_pack_table_write(table, offsets, nowhere, NULL);
+    status = berth_pack(berth_pack_table_problem(table), &options, offsets, &result, nullptr);
+  if (status == BERTH_OK) status = berth_pack_table_write(table, offsets, nowhere, nullptr);
   berth_pack_table_destroy(table);
   return status;
 }
@@ -191,14 +192,14 @@ static void packings(void **state) {
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) fail_each_allocation(pack, &cases[i]);
 }
 
-static void xla_dumps(void **state) { fail_each_allocation(check_dump, NULL); }
+static void xla_dumps(void **state) { fail_each_allocation(check_dump, nullptr); }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(copies_and_orders), cmocka_unit_test(recomputation),
       cmocka_unit_test(fast_memory),       cmocka_unit_test(xla_dumps),
       cmocka_unit_test(searched_orders),   cmocka_unit_test(advice_on_two_threads),
       cmocka_unit_test(packings),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

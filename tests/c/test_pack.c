@@ -27,9 +27,9 @@ typedef struct sample {
 
 static sample s;
 
-static void start_sample(void) {
+static void start_sample() {
   s.problem = (berth_pack_problem){
-      0,      s.lowers, s.uppers, s.sizes, s.alignments, s.pins, s.hints, s.colocations, NULL,
+      0,      s.lowers, s.uppers, s.sizes, s.alignments, s.pins, s.hints, s.colocations, nullptr,
       s.gaps, 0,        s.walls,  0};
 }
 
@@ -111,7 +111,7 @@ typedef struct footprint {
 } footprint;
 
 static footprint footprint_of(int32_t i) {
-  footprint out = {{0}};
+  footprint out = {{}};
   for (int64_t t = s.lowers[i]; t < s.uppers[i]; t++) {
     int64_t begin = 0, end = s.sizes[i];
     for (const berth_gap *gap = s.gaps; gap < s.gaps + s.problem.gap_count; gap++) {
@@ -188,7 +188,7 @@ static void verdicts_agree_with_brute_force(void **state) {
 
 static void verifier_agrees_with_an_obvious_one(void **state) {
   uint64_t seed = 2;
-  int verdicts[2] = {0};
+  int verdicts[2] = {};
   for (int round = 0; round < 20000; round++) {
     random_sample(&seed, 1 + round % MAX_SMALL, TICKS, berth_random_below(&seed, 128));
     pack((berth_pack_options){.search = {.effort = BERTH_EFFORT_0}});
@@ -201,7 +201,7 @@ static void verifier_agrees_with_an_obvious_one(void **state) {
       legal &= is_legal(prints, s.offsets, i, INT64_MAX);
     }
     int64_t height;
-    assert_int_equal(berth_pack_check(&s.problem, s.offsets, NULL, &height, NULL),
+    assert_int_equal(berth_pack_check(&s.problem, s.offsets, nullptr, &height, nullptr),
                      legal ? BERTH_OK : BERTH_INVALID_PLAN);
     verdicts[legal]++;
   }
@@ -221,7 +221,7 @@ static void verifier_finds_one_overlap_among_thousands(void **state) {
     }
     int64_t height, before = s.offsets[moved];
     s.offsets[moved] = s.offsets[onto] + s.sizes[onto] - 1;
-    assert_int_equal(berth_pack_check(&s.problem, s.offsets, NULL, &height, NULL),
+    assert_int_equal(berth_pack_check(&s.problem, s.offsets, nullptr, &height, nullptr),
                      BERTH_INVALID_PLAN);
     s.offsets[moved] = before;
   }
@@ -239,10 +239,10 @@ typedef struct rig {
 
 /* The job starts from XLA's placement. False if the pins clash. */
 static bool open_rig(rig *r, const berth_allocator *allocator) {
-  *r = (rig){.arena = berth_arena_make(NULL)};
+  *r = (rig){.arena = berth_arena_make(nullptr)};
   pack((berth_pack_options){.search = {.effort = BERTH_EFFORT_0}});
   if (s.result.height < 0) return false;
-  assert_ok(berth_problem_lower(&r->arena, &s.problem, &r->lowered, NULL));
+  assert_ok(berth_problem_lower(&r->arena, &s.problem, &r->lowered, nullptr));
   assert_ok(berth_model_build(&r->arena, &r->lowered.instance, &r->model));
   assert_ok(berth_job_init(&r->job, &r->arena, &r->model, &r->budget, 1));
   assert_ok(berth_run_heap(&r->job, BERTH_HEAP_GLOBAL_SPATIAL));
@@ -257,7 +257,7 @@ static void assert_valid(rig *r, const int64_t *offsets, int64_t capacity) {
   for (int32_t i = 0; i < s.problem.count; i++) of_item[r->lowered.item_of[i]] = s.offsets[i];
   for (int32_t i = 0; i < r->model.item_count; i++) of_item[r->model.lives[i].id] = offsets[i];
   for (int32_t i = 0; i < s.problem.count; i++) s.offsets[i] = of_item[r->lowered.item_of[i]];
-  assert_ok(berth_pack_check(&s.problem, s.offsets, NULL, &height, NULL));
+  assert_ok(berth_pack_check(&s.problem, s.offsets, nullptr, &height, nullptr));
   assert_true(berth_height_of(&r->model, offsets) <= capacity);
 }
 
@@ -267,7 +267,7 @@ static berth_answer search(rig *r, const berth_model *model, int64_t capacity,
   berth_answer answer;
   int64_t work = 0;
   assert_ok(berth_search_create(&r->arena, model, capacity, (uint64_t)capacity, &running));
-  assert_ok(berth_search_run(running, 2000000000, &work, &answer));
+  assert_ok(berth_search_run(running, 2'000'000'000, &work, &answer));
   *out = berth_search_offsets(running);
   return answer;
 }
@@ -278,8 +278,8 @@ static void the_two_exact_searches_agree(void **state) {
   for (int round = 0; round < 2500; round++) {
     rig r;
     random_sample(&seed, 6 + round % 9, 14, berth_random_below(&seed, 128));
-    if (!open_rig(&r, NULL)) continue;
-    assert_ok(berth_search_interlocks(&r.job, 3000000));
+    if (!open_rig(&r, nullptr)) continue;
+    assert_ok(berth_search_interlocks(&r.job, 3'000'000));
     assert_valid(&r, r.job.offsets, r.job.height);
     if (!berth_job_is_open(&r.job) && r.model.item_count) {
       const int64_t *offsets;
@@ -302,7 +302,7 @@ static void search_rebuilds_tilings_with_and_without_blocks(void **state) {
     const int64_t *offsets;
     int64_t split[MAX_BUFFERS];
     tiled_sample(&seed, 120, 300, 1000);
-    assert_true(open_rig(&r, NULL));
+    assert_true(open_rig(&r, nullptr));
     assert_int_equal(search(&r, &r.model, 1000, &offsets), BERTH_FOUND);
     assert_valid(&r, offsets, 1000);
     assert_ok(berth_merge_blocks(&r.arena, &r.model, 20, seed, &blocks));
@@ -328,9 +328,9 @@ static void each_method_for_large_problems_gains_and_stays_valid(void **state) {
     for (int round = 0; round < 24; round++) {
       rig r;
       random_sample(&seed, 700, 200, round % 2 ? berth_random_below(&seed, 128) : 0);
-      if (!open_rig(&r, NULL)) continue;
+      if (!open_rig(&r, nullptr)) continue;
       int64_t before = r.job.height;
-      assert_ok(improve(&r, method, 20000000));
+      assert_ok(improve(&r, method, 20'000'000));
       assert_valid(&r, r.job.offsets, berth_min(before, r.job.height));
       assert_true(r.job.lower_bound <= r.job.height);
       gains += r.job.height < before;
@@ -345,8 +345,8 @@ static void each_method_for_large_problems_gains_and_stays_valid(void **state) {
 static void pack_with_work(int threads, int64_t work, int64_t *offsets) {
   rig r;
   berth_pack_outcome outcome;
-  assert_true(open_rig(&r, NULL));
-  assert_ok(berth_budget_start(&(berth_search_options){.threads = threads}, &r.budget, NULL));
+  assert_true(open_rig(&r, nullptr));
+  assert_ok(berth_budget_start(&(berth_search_options){.threads = threads}, &r.budget, nullptr));
   berth_pack_goal goal = {.budget = &r.budget, .work = work};
   assert_ok(berth_pack_instance(&r.arena, &r.lowered.instance, &goal, offsets, &outcome));
   assert_in_range(outcome.height, outcome.lower_bound + 1, r.job.height - 1);
@@ -364,8 +364,8 @@ static void threads_do_not_change_the_offsets(void **state) {
   static int64_t alone[MAX_BUFFERS], together[MAX_BUFFERS];
   for (int32_t count = 200; count <= MAX_BUFFERS; count += 1400) {
     unsolvable_sample(count);
-    pack_with_work(1, 100000000, alone);
-    pack_with_work(5, 100000000, together);
+    pack_with_work(1, 100'000'000, alone);
+    pack_with_work(5, 100'000'000, together);
     assert_memory_equal(alone, together, sizeof alone);
   }
 }
@@ -411,7 +411,8 @@ static void named_heaps_match_the_simulator(void **state) {
     berth_heap_options options = {.algorithm = (berth_heap_algorithm)(round % 5), .alignment = 8};
     berth_heap_result heap;
     int64_t expected[COUNT];
-    assert_ok(berth_heap_simulate(events, 2 * COUNT, COUNT, &options, expected, NULL, &heap, NULL));
+    assert_ok(
+        berth_heap_simulate(events, 2 * COUNT, COUNT, &options, expected, nullptr, &heap, nullptr));
     pack(
         (berth_pack_options){.algorithm = options.algorithm, .search = {.effort = BERTH_EFFORT_0}});
     assert_memory_equal(s.offsets, expected, sizeof expected);
@@ -426,21 +427,23 @@ static void sizes_and_times_may_take_64_bits(void **state) {
     s.lowers[i] = (s.lowers[i] - 50) * (INT64_MAX / 50);
     s.uppers[i] = (s.uppers[i] - 50) * (INT64_MAX / 50);
   }
-  pack((berth_pack_options){0});
+  pack((berth_pack_options){});
   assert_int_equal(s.result.height, 500 * (((int64_t)1 << 45) + 1));
   s.sizes[0] = BERTH_MAX_BYTES;
   berth_error error;
-  assert_int_equal(berth_pack(&s.problem, NULL, s.offsets, &s.result, &error), BERTH_INVALID_INPUT);
+  assert_int_equal(berth_pack(&s.problem, nullptr, s.offsets, &s.result, &error),
+                   BERTH_INVALID_INPUT);
   assert_contains(error.message, "limit of 2^61 bytes");
 }
 
 static berth_status pack_a_table(const berth_allocator *allocator, void *context) {
   const char *text = context;
   berth_pack_table *table;
-  berth_status status = berth_pack_table_read(text, strlen(text), false, allocator, &table, NULL);
+  berth_status status =
+      berth_pack_table_read(text, strlen(text), false, allocator, &table, nullptr);
   berth_pack_options options = {.capacity = 5, .allocator = allocator, .search = {.threads = 1}};
   if (status == BERTH_OK) {
-    status = berth_pack(berth_pack_table_problem(table), &options, s.offsets, &s.result, NULL);
+    status = berth_pack(berth_pack_table_problem(table), &options, s.offsets, &s.result, nullptr);
   }
   berth_pack_table_destroy(table);
   return status;
@@ -480,5 +483,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(sizes_and_times_may_take_64_bits),
       cmocka_unit_test(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

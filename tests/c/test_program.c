@@ -66,8 +66,8 @@ static void only_changed_state_gets_phis(void **state) {
 static berth_summary summary_of(const char *text) {
   berth_module *module;
   berth_plan *plan;
-  assert_ok(berth_module_parse(text, strlen(text), NULL, &module, NULL));
-  assert_ok(berth_plan_module(module, NULL, &plan, NULL));
+  assert_ok(berth_module_parse(text, strlen(text), nullptr, &module, nullptr));
+  assert_ok(berth_plan_module(module, nullptr, &plan, nullptr));
   berth_summary summary = berth_plan_summary(plan);
   berth_plan_destroy(plan);
   berth_module_destroy(module);
@@ -79,9 +79,9 @@ static void an_inserted_copy_is_printed_and_planned_again(void **state) {
   lower_text(loop_text, BERTH_TARGET_DEFAULT, &made);
   berth_edit copy = {BERTH_EDIT_COPY, step_named(&made.program, "loop"), 0, 2, BERTH_NONE};
   berth_edits edits = {&copy, 1, 1};
-  assert_ok(berth_hlo_apply(made.module, &made.numbering, NULL, &edits, &made.arena));
+  assert_ok(berth_hlo_apply(made.module, &made.numbering, nullptr, &edits, &made.arena));
   captured printed;
-  assert_ok(berth_module_print(made.module, capture(&printed), NULL));
+  assert_ok(berth_module_print(made.module, capture(&printed), nullptr));
   assert_contains(printed.text,
                   "  %copy.1 = f32[4,4] copy(%w)\n"
                   "  %tuple.2 = (f32[4,4], f32[4,4]) tuple(%p, %copy.1)\n"
@@ -103,10 +103,10 @@ static void damaged_text_never_does_harm(void **state) {
     text[size] = '\0';
     if (at >= sizeof text) text[at % size] = "(){}[],=\"/*0129x \n"[berth_random_below(&seed, 18)];
     berth_module *module;
-    berth_plan *plan = NULL;
-    berth_status status = berth_module_parse(text, size, NULL, &module, NULL);
-    if (status == BERTH_OK) assert_ok(berth_module_print(module, nowhere, NULL));
-    if (status == BERTH_OK) status = berth_plan_module(module, NULL, &plan, NULL);
+    berth_plan *plan = nullptr;
+    berth_status status = berth_module_parse(text, size, nullptr, &module, nullptr);
+    if (status == BERTH_OK) assert_ok(berth_module_print(module, nowhere, nullptr));
+    if (status == BERTH_OK) status = berth_plan_module(module, nullptr, &plan, nullptr);
     assert_in_range(status, BERTH_OK, BERTH_INVALID_INPUT);
     planned += status == BERTH_OK;
     berth_plan_destroy(plan);
@@ -115,12 +115,12 @@ static void damaged_text_never_does_harm(void **state) {
   assert_true(planned > 100);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(steps_know_their_cost_source_and_effects),
       cmocka_unit_test(only_changed_state_gets_phis),
       cmocka_unit_test(an_inserted_copy_is_printed_and_planned_again),
       cmocka_unit_test(damaged_text_never_does_harm),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

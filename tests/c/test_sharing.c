@@ -15,7 +15,7 @@
 #define NOT_ELEMENTWISE BERTH_REUSE_NOT_ELEMENTWISE
 
 typedef struct question {
-  const char *fused; /* The body of `f`, or NULL. */
+  const char *fused; /* The body of `f`, or null. */
   const char *user;  /* The instruction after its name. */
   const char *input;
   int32_t output; /* An ordinal. */
@@ -45,13 +45,13 @@ static berth_verdict ask(question asked) {
   assert_int_equal(ask((question){.fused = __VA_ARGS__}), expected)
 
 static void case_25_elementwise(void **state) {
-  assert_verdict(ALLOWED, NULL, "f32[8] exponential(a)", "a");
-  assert_verdict(ALLOWED, NULL, "f32[8] log(a)", "a");
-  assert_verdict(BERTH_REUSE_IS_COPY, NULL, "f32[8] copy(a)", "a");
-  assert_verdict(OTHER_SHAPE, NULL, "pred[8] compare(a, b), direction=LT", "a");
-  assert_verdict(OTHER_SHAPE, NULL, "s32[8] convert(a)", "a");
-  assert_verdict(OTHER_SHAPE, NULL, "f32[8,8]{0,1} negate(m)", "m");
-  assert_verdict(BERTH_REUSE_IS_CONSTANT, NULL, "f32[8] negate(c)", "c");
+  assert_verdict(ALLOWED, nullptr, "f32[8] exponential(a)", "a");
+  assert_verdict(ALLOWED, nullptr, "f32[8] log(a)", "a");
+  assert_verdict(BERTH_REUSE_IS_COPY, nullptr, "f32[8] copy(a)", "a");
+  assert_verdict(OTHER_SHAPE, nullptr, "pred[8] compare(a, b), direction=LT", "a");
+  assert_verdict(OTHER_SHAPE, nullptr, "s32[8] convert(a)", "a");
+  assert_verdict(OTHER_SHAPE, nullptr, "f32[8,8]{0,1} negate(m)", "m");
+  assert_verdict(BERTH_REUSE_IS_CONSTANT, nullptr, "f32[8] negate(c)", "c");
 }
 
 static void case_26_loop_fusions(void **state) {
@@ -72,9 +72,9 @@ static void case_27_any_output_takes_any_operand(void **state) {
 }
 
 static void case_28_update_slice(void **state) {
-  assert_verdict(REQUIRED, NULL, "f32[8] dynamic-update-slice(a, b, i)", "a");
-  assert_verdict(NOT_ELEMENTWISE, NULL, "f32[8] dynamic-update-slice(a, b, i)", "b");
-  assert_verdict(OTHER_SHAPE, NULL, "f32[8] dynamic-update-slice(a, b, i)", "i");
+  assert_verdict(REQUIRED, nullptr, "f32[8] dynamic-update-slice(a, b, i)", "a");
+  assert_verdict(NOT_ELEMENTWISE, nullptr, "f32[8] dynamic-update-slice(a, b, i)", "b");
+  assert_verdict(OTHER_SHAPE, nullptr, "f32[8] dynamic-update-slice(a, b, i)", "i");
 }
 
 #define SLICED X "k = s32[] parameter(1) s = f32[4] dynamic-slice(x, k), dynamic_slice_sizes={4}\n"
@@ -114,15 +114,15 @@ static void case_32_output_fusions(void **state) {
 
 static void case_33_scatter_solve_and_sort(void **state) {
   const char *scatter = "f32[8,8] scatter(m, i, n), to_apply=sum";
-  assert_verdict(REQUIRED, NULL, scatter, "m");
-  assert_verdict(OTHER_SHAPE, NULL, scatter, "i");
-  assert_verdict(NOT_ELEMENTWISE, NULL, scatter, "n");
-  assert_verdict(ALLOWED, NULL, "f32[8,8] triangular-solve(o, n)", "n");
-  assert_verdict(NOT_ELEMENTWISE, NULL, "f32[8,8] triangular-solve(o, n)", "o");
+  assert_verdict(REQUIRED, nullptr, scatter, "m");
+  assert_verdict(OTHER_SHAPE, nullptr, scatter, "i");
+  assert_verdict(NOT_ELEMENTWISE, nullptr, scatter, "n");
+  assert_verdict(ALLOWED, nullptr, "f32[8,8] triangular-solve(o, n)", "n");
+  assert_verdict(NOT_ELEMENTWISE, nullptr, "f32[8,8] triangular-solve(o, n)", "o");
   const char *sort = "(f32[8,8], f32[8,8]) sort(m, n), to_apply=sum";
-  assert_verdict(ALLOWED, NULL, sort, "n", 2);
-  assert_verdict(NOT_ELEMENTWISE, NULL, sort, "n", 1);
-  assert_verdict(BERTH_REUSE_OTHER_READERS, NULL, sort, "m", 1);
+  assert_verdict(ALLOWED, nullptr, sort, "n", 2);
+  assert_verdict(NOT_ELEMENTWISE, nullptr, sort, "n", 1);
+  assert_verdict(BERTH_REUSE_OTHER_READERS, nullptr, sort, "m", 1);
 }
 
 /* Holes 2 and 3 force their sharing, and so are refusals of the module; see test_copies.py. */
@@ -173,17 +173,18 @@ static void the_gpu_has_rules_of_its_own(void **state) {
   assert_verdict(ALLOWED, X "c = s32[8] convert(x)", FUSE("s32[8]", "a", "kLoop"), "a", 0, gpu);
   assert_verdict(NOT_ELEMENTWISE, X Y "n = f32[8] negate(y)", FUSE("f32[8]", "a, b", "kLoop"), "a",
                  0, gpu);
-  assert_verdict(ALLOWED, NULL, "(f32[8], f32[8]) all-reduce(a, b), to_apply=sum", "b", 2, gpu);
-  assert_verdict(NOT_ELEMENTWISE, NULL, "(f32[8], f32[8]) all-reduce(a, b), to_apply=sum", "b", 2);
+  assert_verdict(ALLOWED, nullptr, "(f32[8], f32[8]) all-reduce(a, b), to_apply=sum", "b", 2, gpu);
+  assert_verdict(NOT_ELEMENTWISE, nullptr, "(f32[8], f32[8]) all-reduce(a, b), to_apply=sum", "b",
+                 2);
 #define MATMUL(beta)                                                                    \
   "(f32[8,8], s8[4]) custom-call(m, n, o), custom_call_target=\"__cublas$lt$matmul\", " \
   "backend_config={\"gemm_backend_config\":{\"alpha_real\":1,\"beta\":" beta "}}"
-  assert_verdict(ALLOWED, NULL, MATMUL("0.5"), "o", 1, gpu);
-  assert_verdict(NOT_ELEMENTWISE, NULL, MATMUL("0"), "o", 1, gpu);
-  assert_verdict(NOT_ELEMENTWISE, NULL, MATMUL("1"), "n", 1, gpu);
+  assert_verdict(ALLOWED, nullptr, MATMUL("0.5"), "o", 1, gpu);
+  assert_verdict(NOT_ELEMENTWISE, nullptr, MATMUL("0"), "o", 1, gpu);
+  assert_verdict(NOT_ELEMENTWISE, nullptr, MATMUL("1"), "n", 1, gpu);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(case_25_elementwise),
       cmocka_unit_test(case_26_loop_fusions),
@@ -200,5 +201,5 @@ int main(void) {
       cmocka_unit_test(bitcasts_in_a_fusion_depend_on_the_target),
       cmocka_unit_test(the_gpu_has_rules_of_its_own),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 enum { LAYERS = 12, CALLERS = 4 };
 
 /* A forward pass whose results a backward pass reads, and a callee that must be cloned. */
-static captured training_step(void) {
+static captured training_step() {
   captured text;
   berth_writer writer;
   berth_writer_init(&writer, capture(&text));
@@ -46,14 +46,14 @@ static berth_status call(void *context, int32_t index) {
                                    .skip_what_ifs = index < 3};
   berth_sink sink = capture(&state->outputs[index]);
   berth_explanation *explanation;
-  BERTH_TRY(berth_explain_module(state->module, &options, &explanation, NULL));
-  berth_status status =
-      berth_explanation_write(explanation, &(berth_report_options){BERTH_REPORT_JSON}, sink, NULL);
+  BERTH_TRY(berth_explain_module(state->module, &options, &explanation, nullptr));
+  berth_status status = berth_explanation_write(
+      explanation, &(berth_report_options){BERTH_REPORT_JSON}, sink, nullptr);
   for (int format = 0; status == BERTH_OK && format <= BERTH_FORMAT_INTERVALS; format++) {
     status =
-        berth_plan_write(berth_explanation_plan(explanation), (berth_format)format, sink, NULL);
+        berth_plan_write(berth_explanation_plan(explanation), (berth_format)format, sink, nullptr);
     if (status == BERTH_OK)
-      status = berth_plan_write(state->shared, (berth_format)format, sink, NULL);
+      status = berth_plan_write(state->shared, (berth_format)format, sink, nullptr);
   }
   berth_explanation_destroy(explanation);
   return status;
@@ -63,8 +63,8 @@ static void plans_made_at_once_are_those_made_alone(void **state) {
   captured text = training_step();
   berth_module *module;
   berth_plan *shared;
-  assert_ok(berth_module_parse(text.text, text.size, NULL, &module, NULL));
-  assert_ok(berth_plan_module(module, NULL, &shared, NULL));
+  assert_ok(berth_module_parse(text.text, text.size, nullptr, &module, nullptr));
+  assert_ok(berth_plan_module(module, nullptr, &shared, nullptr));
   callers together = {module, shared, 3}, alone = {module, shared, 1};
   assert_ok(berth_run_tasks(CALLERS, CALLERS, call, &together));
   assert_ok(berth_run_tasks(1, CALLERS, call, &alone));
@@ -78,7 +78,7 @@ static void plans_made_at_once_are_those_made_alone(void **state) {
   free(text.text);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {cmocka_unit_test(plans_made_at_once_are_those_made_alone)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,7 +17,7 @@ static bool commit(tier_queue *queue, int32_t start, int32_t end, double demand)
 }
 
 static void case_37_ordering(void **state) {
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   tier_queue queue = {.arena = &arena, .limit = BERTH_NONE, .ordered = true}, other = queue;
   assert_true(commit(&queue, 3, 11, 0) && commit(&queue, 1, 8, 0) && commit(&queue, 5, 14, 0) &&
               commit(&queue, 7, 14, 0));
@@ -50,7 +50,7 @@ static void assert_left(const tier_queue *queue, const double *expected, int cou
 }
 
 static void case_38_bandwidth(void **state) {
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   double sums[11];
   sum_up((double[]){2, 3, 1, 6, 7, 1, 7, 2, 2, 4}, 10, sums);
   tier_queue queue = {.arena = &arena, .limit = BERTH_NONE, .resource = sums}, other = queue;
@@ -93,10 +93,10 @@ static void case_39_the_cost_pickers_offers(void **state) {
 }
 
 static void the_load_tree_agrees_with_an_array(void **state) {
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   uint64_t seed = 5;
   for (int32_t length = 1; length < 70; length++) {
-    int64_t plain[70] = {0};
+    int64_t plain[70] = {};
     tier_load load;
     assert_ok(berth_load_init(&load, length, &arena));
     for (int round = 0; round < 100; round++) {
@@ -125,11 +125,11 @@ static berth_span random_span(uint64_t *seed, int32_t length) {
 
 static void the_roster_and_the_heights_agree_with_a_scan(void **state) {
   enum { ITEMS = 40 };
-  berth_arena arena = berth_arena_make(NULL);
+  berth_arena arena = berth_arena_make(nullptr);
   uint64_t seed = 6;
   for (int32_t length = 1; length < 300; length += 7) {
     berth_span spans[ITEMS] = {{0, 0}};
-    int64_t plain[300] = {0}, work = 0;
+    int64_t plain[300] = {}, work = 0;
     tier_roster roster;
     tier_heights heights;
     assert_ok(berth_roster_init(&roster, length, &arena));
@@ -226,7 +226,7 @@ static void a_draft_keeps_the_time_and_load_that_counting_afresh_gives(void **st
   assert_true(copies[0] > 1000 && copies[1] > 1000);
 }
 
-int main(void) {
+int main() {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(case_37_ordering),
       cmocka_unit_test(case_38_bandwidth),
@@ -235,5 +235,5 @@ int main(void) {
       cmocka_unit_test(the_roster_and_the_heights_agree_with_a_scan),
       cmocka_unit_test(a_draft_keeps_the_time_and_load_that_counting_afresh_gives),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

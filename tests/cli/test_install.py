@@ -11,7 +11,7 @@ EXPECTED = "product: allocation 3 + 0\ny: allocation 3 + 0\n"
 
 def configure(project, folder, *options):
     """Builds the example under these CMake lines, and returns the build folder."""
-    head = "cmake_minimum_required(VERSION 3.21)\nproject(parent C)\n"
+    head = "cmake_minimum_required(VERSION 4.4)\nproject(parent C)\n"
     (folder / "CMakeLists.txt").write_text(
         f"{head}add_executable(plan {EXAMPLE}/plan.c)\n{project}"
     )
@@ -67,19 +67,25 @@ def test_pkg_config(prefix, tmp_path, static):
     flags = run("pkg-config", *query, PKG_CONFIG_PATH=str(folder)).split()
     if static:
         flags[flags.index("-lberth")] = "-l:libberth.a"
-    strict = ("-std=c11", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers")
+    strict = ("-std=c23", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers")
     run("cc", *strict, EXAMPLE / "plan.c", *flags, "-o", tmp_path / "plan")
     assert run(tmp_path / "plan", LD_LIBRARY_PATH=str(folder.parent)) == EXPECTED
     assert ("libberth" in run("readelf", "-d", tmp_path / "plan")) != static
 
 
-def test_a_cpp_program_links(prefix, tmp_path):
+def test_the_header_is_also_c11(prefix):
+    strict = ("-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
+    assert run("cc", *strict, "-fsyntax-only", prefix / "include/berth.h") == ""
+
+
+@pytest.mark.parametrize("standard", ["c++11", "c++23"])
+def test_a_cpp_program_links(prefix, tmp_path, standard):
     source, library = tmp_path / "main.cpp", next(prefix.rglob("libberth.so"))
     source.write_text(
         "#include <berth.h>\n#include <cstdio>\n"
         "int main() { std::puts(berth_target_name(BERTH_TARGET_GPU)); }"
     )
-    strict = ("-std=c++11", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
+    strict = (f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
     run("c++", *strict, f"-I{prefix}/include", source, library, "-o", tmp_path / "main")
     assert run(tmp_path / "main", LD_LIBRARY_PATH=str(library.parent)) == "gpu\n"
 

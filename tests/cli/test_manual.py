@@ -23,7 +23,7 @@ BLOCK = re.compile(
     r"(^<!-- not run: .*\n)?^```(\w*)\n((?s:.*?))^```\n(?:\n```text\n((?s:.*?))^```)?", re.M
 )
 COMPILE = (
-    "cc -std=c11 -Wall -Werror -Wno-unused block.c $(pkg-config --cflags --libs berth) -o block"
+    "cc -std=c23 -Wall -Werror -Wno-unused block.c $(pkg-config --cflags --libs berth) -o block"
 )
 COMMANDS = ["plan", "explain", "diff", "pack", "check"]
 OPTION = r"(?<![\w-])--[a-z][\w-]*"

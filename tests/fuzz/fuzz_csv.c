@@ -14,11 +14,12 @@ static void output_checks(const berth_pack_table *table, const int64_t *offsets,
   berth_pack_table *solved;
   int64_t checked;
   MUST(berth_pack_table_write(table, offsets, capture(&output), &error));
-  MUST(berth_pack_table_read(output.text, output.size, true, NULL, &solved, &error));
-  REQUIRE(berth_pack_table_problem(solved)->count == berth_pack_table_problem(table)->count, NULL);
-  MUST(berth_pack_check(berth_pack_table_problem(solved), berth_pack_table_offsets(solved), NULL,
+  MUST(berth_pack_table_read(output.text, output.size, true, nullptr, &solved, &error));
+  REQUIRE(berth_pack_table_problem(solved)->count == berth_pack_table_problem(table)->count,
+          nullptr);
+  MUST(berth_pack_check(berth_pack_table_problem(solved), berth_pack_table_offsets(solved), nullptr,
                         &checked, &error));
-  REQUIRE(checked == height, NULL);
+  REQUIRE(checked == height, nullptr);
   berth_pack_table_destroy(solved);
   free(output.text);
 }
@@ -32,7 +33,7 @@ static void pack(const berth_pack_table *table, berth_plan_options given, size_t
       result.height >= 0) {
     output_checks(table, offsets, result.height);
     if (size % 3 == 0)
-      MUST(berth_pack_write_html(problem, offsets, &result, NULL, NULL, nowhere, &error));
+      MUST(berth_pack_write_html(problem, offsets, &result, nullptr, nullptr, nowhere, &error));
   }
   free(offsets);
 }
@@ -44,7 +45,7 @@ static void any_allocation_may_fail(const berth_pack_problem *problem, captured 
   berth_pack_options options = {given.heap, given.memory_limit, .search = given.search,
                                 .allocator = &allocator};
   int64_t *offsets = calloc((size_t)problem->count + 1, sizeof *offsets);
-  berth_status status = berth_pack(problem, &options, offsets, &(berth_pack_result){0}, &error);
+  berth_status status = berth_pack(problem, &options, offsets, &(berth_pack_result){}, &error);
   REQUIRE((status == BERTH_NO_MEMORY) == (counts.until_failure < 0) && counts.live == 0, &error);
   free(offsets);
 }
@@ -52,7 +53,7 @@ static void any_allocation_may_fail(const berth_pack_problem *problem, captured 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const char *text = (const char *)data;
   berth_pack_table *table;
-  if (fuzz_accepted(berth_pack_table_read(text, size, false, NULL, &table, &error), &error)) {
+  if (fuzz_accepted(berth_pack_table_read(text, size, false, nullptr, &table, &error), &error)) {
     captured input = fuzz_copy(data, size);
     pack(table, fuzz_options(input), size);
     if (size % 7 == 0) any_allocation_may_fail(berth_pack_table_problem(table), input);
@@ -61,9 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   berth_pack_table_destroy(table);
 
   int64_t height;
-  if (fuzz_accepted(berth_pack_table_read(text, size, true, NULL, &table, &error), &error)) {
+  if (fuzz_accepted(berth_pack_table_read(text, size, true, nullptr, &table, &error), &error)) {
     fuzz_accepted(berth_pack_check(berth_pack_table_problem(table), berth_pack_table_offsets(table),
-                                   NULL, &height, &error),
+                                   nullptr, &height, &error),
                   &error);
   }
   berth_pack_table_destroy(table);

@@ -19,7 +19,7 @@ static captured written(const berth_plan *plan, berth_format format) {
 static void require_json(captured output) {
   json_error_t problem;
   json_t *root = json_loadb(output.text, output.size, JSON_ALLOW_NUL, &problem);
-  fuzz_require(root, problem.text, NULL);
+  fuzz_require(root, problem.text, nullptr);
   json_decref(root);
   free(output.text);
 }
@@ -28,9 +28,9 @@ static void printing_is_stable(const berth_module *module) {
   captured once, twice;
   berth_module *again;
   MUST(berth_module_print(module, capture(&once), &error));
-  MUST(berth_module_parse(once.text, once.size, NULL, &again, &error));
+  MUST(berth_module_parse(once.text, once.size, nullptr, &again, &error));
   MUST(berth_module_print(again, capture(&twice), &error));
-  REQUIRE(once.size == twice.size, NULL);
+  REQUIRE(once.size == twice.size, nullptr);
   berth_module_destroy(again);
   free(once.text);
   free(twice.text);
@@ -38,21 +38,21 @@ static void printing_is_stable(const berth_module *module) {
 
 static void outputs_read_back(const berth_plan *plan) {
   berth_summary summary = berth_plan_summary(plan);
-  REQUIRE(summary.lower_bound_bytes <= summary.working_bytes, NULL);
-  REQUIRE(summary.any_order_bound_bytes <= summary.working_bytes, NULL);
+  REQUIRE(summary.lower_bound_bytes <= summary.working_bytes, nullptr);
+  REQUIRE(summary.any_order_bound_bytes <= summary.working_bytes, nullptr);
   captured hlo = written(plan, BERTH_FORMAT_HLO), json = written(plan, BERTH_FORMAT_JSON);
   berth_module *planned;
   berth_check_result checked;
-  MUST(berth_module_parse(hlo.text, hlo.size, NULL, &planned, &error));
-  MUST(berth_check_plan(planned, json.text, json.size, NULL, &checked, &error));
-  REQUIRE(checked.total_bytes == summary.total_bytes, NULL);
+  MUST(berth_module_parse(hlo.text, hlo.size, nullptr, &planned, &error));
+  MUST(berth_check_plan(planned, json.text, json.size, nullptr, &checked, &error));
+  REQUIRE(checked.total_bytes == summary.total_bytes, nullptr);
   berth_module_destroy(planned);
   free(hlo.text);
   free(json.text);
 
   captured intervals = written(plan, BERTH_FORMAT_INTERVALS);
   berth_pack_table *table;
-  MUST(berth_pack_table_read(intervals.text, intervals.size, false, NULL, &table, &error));
+  MUST(berth_pack_table_read(intervals.text, intervals.size, false, nullptr, &table, &error));
   berth_pack_table_destroy(table);
   free(intervals.text);
 
@@ -70,7 +70,7 @@ static void reports_are_written(const berth_explanation *explanation, size_t cho
   berth_profile *before, *after;
   options.format = BERTH_REPORT_JSON;
   MUST(berth_explanation_write(explanation, &options, capture(&json), &error));
-  MUST(berth_profile_read(json.text, json.size, NULL, &before, &error));
+  MUST(berth_profile_read(json.text, json.size, nullptr, &before, &error));
   MUST(berth_profile_of_plan(plan, &after, &error));
   options.format = choice % 2 ? BERTH_REPORT_JSON : BERTH_REPORT_TEXT;
   MUST(berth_diff_write(before, after, &options, nowhere, &error));
@@ -109,7 +109,7 @@ static void any_allocation_may_fail(captured input) {
   berth_allocator allocator = counting_down(&counts);
   berth_explain_options options = {fuzz_options(input), .skip_what_ifs = input.size % 3};
   berth_module *module;
-  berth_explanation *explanation = NULL;
+  berth_explanation *explanation = nullptr;
   berth_status status = berth_module_parse(input.text, input.size, &allocator, &module, &error);
   if (status == BERTH_OK) status = berth_explain_module(module, &options, &explanation, &error);
   berth_explanation_destroy(explanation);
@@ -120,7 +120,7 @@ static void any_allocation_may_fail(captured input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   captured input = fuzz_copy(data, size);
   berth_module *module;
-  if (fuzz_accepted(berth_module_parse(input.text, size, NULL, &module, &error), &error)) {
+  if (fuzz_accepted(berth_module_parse(input.text, size, nullptr, &module, &error), &error)) {
     printing_is_stable(module);
     plan(module, fuzz_options(input), size);
     if (size % 7 == 0) any_allocation_may_fail(input);

@@ -11,7 +11,7 @@ enum { MAX_WORDS = 32, MAX_POLLS = 200 };
 
 captured fuzz_copy(const void *data, size_t size) {
   captured copy = {calloc(size + 1, 1), size};
-  REQUIRE(copy.text, NULL);
+  REQUIRE(copy.text, nullptr);
   if (size) memcpy(copy.text, data, size);
   return copy;
 }
@@ -20,12 +20,12 @@ static bool polls_are_spent(void *context) { return --*(int64_t *)context < 0; }
 
 berth_plan_options fuzz_options(captured input) {
   static const struct option known[] = {
-      CLI_PLAN_OPTIONS, {"capacity", required_argument, NULL, CLI_MEMORY_LIMIT}, {0}};
+      CLI_PLAN_OPTIONS, {"capacity", required_argument, nullptr, CLI_MEMORY_LIMIT}, {}};
   captured line = fuzz_copy(input.text, strcspn(input.text, "\n"));
-  char *words[MAX_WORDS] = {0}, *rest = line.text;
+  char *words[MAX_WORDS] = {}, *rest = line.text;
   int count = 0;
   while (count + 1 < MAX_WORDS && (words[count] = strsep(&rest, " "))) count++;
-  berth_plan_options options = {0};
+  berth_plan_options options = {};
   optind = 0;
   for (int code; (code = cli_next_option(count, words, known)) >= CLI_HEAP;) {
     berth_plan_options changed = options;

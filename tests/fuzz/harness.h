@@ -17,7 +17,7 @@ berth_plan_options fuzz_options(captured input);
 /* How many allocations succeed before one fails: up to 32 times 2^bits, by a hash of the input. */
 long fuzz_spared(captured input, int bits);
 
-/* Ends the run with a finding, unless `holds`. `error` may be NULL. */
+/* Ends the run with a finding, unless `holds`. `error` may be null. */
 void fuzz_require(bool holds, const char *claim, const berth_error *error);
 
 #define REQUIRE(holds, error) fuzz_require(holds, #holds, error)

@@ -1,6 +1,5 @@
 /* Mutations of words and lines. Most leave a text that parses, which a changed byte seldom does. */
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -205,7 +204,7 @@ static bool change_word(editor *state, berth_range word) {
 /* An array's size or layout changes here and, so that the shapes still agree, further on. */
 static bool change_shape(editor *state, berth_range word) {
   piece old = text_of(state, (berth_range){word.first, berth_min32(64, state->size - word.first)});
-  char *close = strchr(old.text, ']'), *layout_end = close ? strchr(close, '}') : NULL;
+  char *close = strchr(old.text, ']'), *layout_end = close ? strchr(close, '}') : nullptr;
   if (char_at(state, end_of(word)) != '[' || !close) return false;
   *(close[1] == '{' && layout_end ? layout_end + 1 : close + 1) = '\0';
   piece with = below(state, 2)

@@ -36,7 +36,7 @@ class Footprint:
         return self.arguments + self.working
 
     @staticmethod
-    def of(compiled: Any) -> "Footprint | None":
+    def of(compiled: Any) -> Footprint | None:
         stats = compiled.memory_analysis()
         if stats is None:
             return None

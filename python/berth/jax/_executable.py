@@ -35,7 +35,7 @@ class Slice(NamedTuple):
     size: int
 
     @staticmethod
-    def read(proto: Message) -> "Slice":
+    def read(proto: Message) -> Slice:
         return Slice(
             proto.number(BufferAllocationSliceProto.buffer_allocation_index),
             proto.number(BufferAllocationSliceProto.offset),
@@ -47,7 +47,7 @@ class Slice(NamedTuple):
         proto.put(BufferAllocationSliceProto.offset, [self.offset])
         return proto.put(BufferAllocationSliceProto.size, [self.size])
 
-    def overlaps(self, other: "Slice") -> bool:
+    def overlaps(self, other: Slice) -> bool:
         start = max(self.offset, other.offset)
         end = min(self.offset + self.size, other.offset + other.size)
         return self.allocation == other.allocation and start < end

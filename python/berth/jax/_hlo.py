@@ -24,11 +24,11 @@ class Instruction:
     name: str
     opcode: str
     proto: Message
-    owner: "Computation"
+    owner: Computation
     parts: dict[ShapeIndex, bool]
     """The tuples and arrays of its result in pre-order, and whether each is an array."""
-    operands: list["Instruction"] = field(default_factory=list)
-    callees: list["Computation"] = field(default_factory=list)
+    operands: list[Instruction] = field(default_factory=list)
+    callees: list[Computation] = field(default_factory=list)
 
 
 @dataclass(eq=False)

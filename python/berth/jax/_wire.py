@@ -48,7 +48,7 @@ class Message:
     def fields(self) -> set[int]:
         return set(self._fields)
 
-    def messages(self, *path: int) -> list["Message"]:
+    def messages(self, *path: int) -> list[Message]:
         """All submessages at the end of a path of fields, any of which may repeat."""
         if not path:
             return [self]
@@ -62,7 +62,7 @@ class Message:
             found += value.messages(*path[1:])
         return found
 
-    def message(self, *path: int) -> "Message":
+    def message(self, *path: int) -> Message:
         (only,) = self.messages(*path)
         return only
 
@@ -88,7 +88,7 @@ class Message:
         assert isinstance(value, memoryview)
         return str(value, "utf-8")
 
-    def put(self, field: int, values: Iterable["int | str | Message"]) -> "Message":
+    def put(self, field: int, values: Iterable[int | str | Message]) -> Message:
         """Replaces a field's values, of which no number may be negative."""
         self._fields[field] = [
             (_VARINT, value)
