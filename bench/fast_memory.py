@@ -1,6 +1,6 @@
 """Modelled time saved by `--tiering search` and by `--tiering greedy` on the corpus.
 
-python bench/fast_memory.py build/berth PATH/TO/shared [DIVISOR]
+python bench/fast_memory.py build/berth PATH/TO/shared [DIVISOR [OPTION...]]
 """
 
 import sys
@@ -18,7 +18,7 @@ def main() -> None:
     ratios, ceilings, gaps, slowest = [], [], [], [0.0, 0.0]
     for module, _ in corpus(shared):
         capacity = int(plan(berth, module).summary["working_bytes"]) // divisor
-        options = (*MACHINE, "--fast-memory", str(capacity), "--tiering")
+        options = (*MACHINE, "--fast-memory", str(capacity), *sys.argv[4:], "--tiering")
         greedy, search = (plan(berth, module, *options, way) for way in ("greedy", "search"))
         baseline = search.summary["baseline_seconds"]
         saved = [1 - run.summary["modelled_seconds"] / baseline for run in (greedy, search)]

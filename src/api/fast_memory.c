@@ -1,52 +1,14 @@
-/* The time model's options, and the stage that fills the fast memory. */
+/* The stage that fills the fast memory. */
 #include "api/pipeline.h"
 #include "assign/assign.h"
+#include "base/writer.h"
 #include "hlo/edit.h"
 #include "hlo/spaces.h"
 #include "program/timing.h"
 #include "tier/tier.h"
 #include "verify/replay.h"
 
-static bool settle_rate(double *rate, double preset) {
-  if (*rate == 0) *rate = preset;
-  return *rate >= 1e-9 && *rate <= 1e30;
-}
-
-berth_status berth_settle_time_options(berth_pipeline *run) {
-  /* Round figures for a server CPU, a data-centre GPU and a TPU. */
-  static const berth_machine presets[] = {
-      {2e12, 2e11, 1e12}, {2e12, 2e11, 1e12}, {5e14, 3e12, 1e13}, {2e14, 8e11, 8e12}};
-  berth_machine machine = run->options.machine, preset = presets[run->options.target];
-  berth_fast_memory memory = run->options.fast_memory;
-  /* Fast memory stays faster when only the slow one's bandwidth is given. */
-  if (machine.bandwidth > 0) preset.fast_bandwidth *= machine.bandwidth / preset.bandwidth;
-  if (!settle_rate(&machine.flops, preset.flops) ||
-      !settle_rate(&machine.bandwidth, preset.bandwidth) ||
-      !settle_rate(&machine.fast_bandwidth,
-                   preset.fast_bandwidth < 1e30 ? preset.fast_bandwidth : 1e30)) {
-    return berth_fail(run->error, BERTH_INVALID_INPUT,
-                      "the machine's rates must be from 1e-9 to 1e30 a second");
-  }
-  if (memory.least_overlap == 0 && memory.preferred_overlap == 0 && memory.most_overlap == 0) {
-    memory.least_overlap = memory.picker == BERTH_PICKER_COUNT ? 2 : 0.8;
-    memory.preferred_overlap = memory.picker == BERTH_PICKER_COUNT ? 2 : 1.5;
-    memory.most_overlap = 10;
-  }
-  if (!(memory.least_overlap >= 0 && memory.least_overlap <= memory.preferred_overlap &&
-        memory.preferred_overlap <= memory.most_overlap)) {
-    return berth_fail(run->error, BERTH_INVALID_INPUT,
-                      "the least, preferred and most overlap must be in ascending order");
-  }
-  if (memory.capacity < 0 || memory.copy_limit < 0 ||
-      (unsigned)memory.tiering > BERTH_TIERING_GREEDY ||
-      (unsigned)memory.picker > BERTH_PICKER_COUNT || !(run->options.recompute_percent >= 0)) {
-    return berth_fail(run->error, BERTH_INVALID_INPUT,
-                      "an option for fast memory or recomputation is out of range");
-  }
-  run->planned->machine = machine;
-  run->planned->fast_memory = memory.capacity ? memory : (berth_fast_memory){};
-  return BERTH_OK;
-}
+enum { MAX_HALVINGS = 3 };
 
 /* A way to fill the fast memory. Its values are named by where they are defined, which outlasts an
  * analysis. */
@@ -57,6 +19,7 @@ typedef struct filling {
   berth_tiers tiers;
   berth_range *defined; /* By preset: an instruction, and an ordinal. */
   double seconds;
+  int64_t excess; /* Of its total bytes over the limit on them. */
 } filling;
 
 static int32_t value_of(const berth_planned *planned, berth_range defined) {
@@ -129,27 +92,72 @@ static void keep_sorts_apart(berth_planned *planned) {
   }
 }
 
+/* Places everything, once the filling has been applied. */
+static berth_status assign_all(berth_pipeline *run, const filling *applied) {
+  berth_planned *planned = run->planned;
+  /* A copy is one more user of its source, which can forbid a sort to work in place. */
+  BERTH_TRY(berth_insert_copies(run));
+  int64_t *offsets;
+  BERTH_ALLOC(applied->arena, offsets, planned->program.groups.count);
+  for (int32_t i = 0; i < applied->tiers.presets.count; i++) {
+    offsets[planned->program.values.at[value_of(planned, applied->defined[i])].group] =
+        applied->tiers.presets.at[i].offset;
+  }
+  /* The ordinary assignment can also put temporaries in idle outputs. */
+  berth_assign_goal goal = {run->options.heap, &run->budget, INT64_MAX,
+                            applied->tiers.crowded ? nullptr : offsets};
+  return berth_assign(&planned->program, nullptr, &goal, &run->plan->arena, &planned->placement);
+}
+
 /* Sets `made` of each freeing copy that turned out to be of no use to BERTH_NONE. */
 static berth_status try_filling(berth_pipeline *run, void *context) {
   filling *tried = context;
   BERTH_TRY(free_state(run, &tried->freeing));
   keep_sorts_apart(run->planned);
-  BERTH_TRY(berth_assign_tiers(&run->planned->program, &tried->goal, tried->arena, &tried->tiers,
-                               run->error));
+  BERTH_TRY(berth_assign_tiers(&run->planned->program, &tried->goal, tried->arena, &tried->tiers));
   BERTH_ALLOC(tried->arena, tried->defined, tried->tiers.presets.count);
   BERTH_TRY(apply_tiers(run, tried));
   for (int32_t i = 0; i < tried->freeing.count; i++) {
     if (!touches_fast_memory(run->planned, tried->freeing.at[i].made))
       tried->freeing.at[i].made = BERTH_NONE;
   }
+  if (run->options.memory_limit <= 0) return BERTH_OK;
+  BERTH_TRY(assign_all(run, tried));
+  tried->excess = berth_max(
+      0, berth_total_bytes(&run->planned->placement.allocations) - run->options.memory_limit);
   return BERTH_OK;
+}
+
+/* Fitting comes first, then time, and then fewer copies. */
+static bool is_better(const filling *tried, const filling *best) {
+  if (tried->excess != best->excess) return tried->excess < best->excess;
+  return tried->seconds < best->seconds ||
+         (tried->seconds == best->seconds && tried->tiers.edits.count < best->tiers.edits.count);
 }
 
 static berth_status consider(berth_pipeline *run, filling *tried, filling *best) {
   BERTH_TRY(berth_try_out(run, try_filling, tried));
   double bound = best->arena ? best->tiers.lower_bound_seconds : tried->tiers.lower_bound_seconds;
-  if (!best->arena || tried->seconds < best->seconds) *best = *tried;
+  if (!best->arena || is_better(tried, best)) *best = *tried;
   best->tiers.lower_bound_seconds = bound;
+  return BERTH_OK;
+}
+
+/* Tries the copies that part loop state from arguments and results, and then those that were of
+ * use. */
+static berth_status consider_freeing(berth_pipeline *run, filling tried, filling *best) {
+  berth_edits wanted;
+  BERTH_TRY(berth_copies_to_free_state(&run->planned->program, &tried.goal, tried.arena, &wanted));
+  for (int round = 0; round < 2 && wanted.count; round++) {
+    tried.freeing = wanted;
+    BERTH_TRY(consider(run, &tried, best));
+    wanted = (berth_edits){};
+    for (int32_t i = 0; i < tried.freeing.count; i++) {
+      if (tried.freeing.at[i].made != BERTH_NONE)
+        BERTH_PUSH(tried.arena, wanted, tried.freeing.at[i]);
+    }
+    if (wanted.count == tried.freeing.count) break;
+  }
   return BERTH_OK;
 }
 
@@ -174,27 +182,22 @@ static berth_status choose_filling(berth_pipeline *run, berth_arena *arena, fill
   const berth_planned *planned = run->planned;
   berth_budget counted = run->budget;
   counted.deadline = counted.options.time_limit = 0;
-  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, false},
-                   .arena = arena};
+  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, 1}, .arena = arena};
   BERTH_TRY(consider(run, &tried, out));
-  if (planned->fast_memory.tiering == BERTH_TIERING_GREEDY) return BERTH_OK;
-
-  berth_edits wanted;
-  BERTH_TRY(berth_copies_to_free_state(&planned->program, &tried.goal, arena, &wanted));
-  for (int round = 0; round < 2 && wanted.count; round++) {
-    tried.freeing = wanted;
-    BERTH_TRY(consider(run, &tried, out));
-    wanted = (berth_edits){};
-    for (int32_t i = 0; i < tried.freeing.count; i++) {
-      if (tried.freeing.at[i].made != BERTH_NONE) BERTH_PUSH(arena, wanted, tried.freeing.at[i]);
-    }
-    if (wanted.count == tried.freeing.count) break;
+  bool searches = planned->fast_memory.tiering != BERTH_TIERING_GREEDY;
+  if (searches) {
+    filling greedy = tried;
+    greedy.goal.memory.tiering = BERTH_TIERING_GREEDY;
+    BERTH_TRY(consider_freeing(run, tried, out));
+    BERTH_TRY(consider(run, &greedy, out));
   }
-  tried.freeing = (berth_edits){};
-  tried.goal.memory.tiering = BERTH_TIERING_GREEDY;
-  BERTH_TRY(consider(run, &tried, out));
-  tried.goal.leaves_empty = true;
-  return consider(run, &tried, out);
+  /* The fast memory counts towards a limit on the total. */
+  for (int halvings = 0; out->excess && halvings < MAX_HALVINGS; halvings++) {
+    tried.goal.share /= 2;
+    BERTH_TRY(consider(run, &tried, out));
+  }
+  tried.goal.share = 0;
+  return searches || out->excess ? consider(run, &tried, out) : BERTH_OK;
 }
 
 static berth_status fill(berth_pipeline *run, berth_arena *arena) {
@@ -207,8 +210,7 @@ static berth_status fill(berth_pipeline *run, berth_arena *arena) {
   BERTH_TRY(choose_filling(run, arena, &chosen));
   BERTH_TRY(free_state(run, &chosen.freeing));
   BERTH_TRY(apply_tiers(run, &chosen));
-  /* A copy is one more user of its source, which can forbid a sort to work in place. */
-  BERTH_TRY(berth_insert_copies(run));
+  BERTH_TRY(assign_all(run, &chosen));
   for (int32_t i = 0; i < chosen.tiers.edits.count; i++) {
     berth_edit_kind kind = chosen.tiers.edits.at[i].kind;
     planned->eviction_count += kind == BERTH_EDIT_EVICT;
@@ -216,14 +218,12 @@ static berth_status fill(berth_pipeline *run, berth_arena *arena) {
   }
   planned->lower_bound_seconds = chosen.tiers.lower_bound_seconds;
   planned->any_order_bound = BERTH_NONE;
-  int64_t *offsets;
-  BERTH_ALLOC(arena, offsets, planned->program.groups.count);
-  for (int32_t i = 0; i < chosen.tiers.presets.count; i++) {
-    offsets[planned->program.values.at[value_of(planned, chosen.defined[i])].group] =
-        chosen.tiers.presets.at[i].offset;
-  }
-  berth_assign_goal goal = {run->options.heap, &run->budget, INT64_MAX, offsets};
-  return berth_assign(&planned->program, nullptr, &goal, &run->plan->arena, &planned->placement);
+  int64_t needed = berth_fast_bytes(&planned->placement.allocations);
+  if (!chosen.tiers.crowded || needed <= planned->fast_memory.capacity) return BERTH_OK;
+  return berth_fail(run->error, BERTH_CANNOT_FIT,
+                    "what the module already has in fast memory needs %s (%" PRId64
+                    " bytes), but there are %" PRId64,
+                    berth_format_size(needed).text, needed, planned->fast_memory.capacity);
 }
 
 berth_status berth_fill_fast_memory(berth_pipeline *run) {

@@ -66,12 +66,12 @@ static bool parse_positive_size(const char *option, const char *text, int64_t *o
 static const char *scan_real(const char *text, double *out) {
   char *end;
   *out = strtod(text, &end);
-  return end != text && *out >= 0 && *out < 1e30 ? end : nullptr;
+  return end != text && *out >= 0 && *out <= 1e30 ? end : nullptr;
 }
 
 static bool parse_rate(const char *option, const char *text, double *out) {
   const char *rest = scan_real(text, out);
-  return (rest && !*rest && *out > 1e-9) ||
+  return (rest && !*rest && *out >= 1e-9) ||
          !cli_complain("%s takes a rate above zero such as 8e11, not '%s'", option, text);
 }
 

@@ -47,7 +47,9 @@ berth_status berth_read_row(berth_cell_reader *reader) {
     berth_cell cell = read_cell(reader);
     BERTH_PUSH(reader->arena, reader->row, cell);
     has_text |= cell.text.size > 0;
-    if (reader->at < reader->end && *reader->at++ == reader->separator) continue;
+    bool more = reader->at < reader->end && *reader->at == reader->separator;
+    reader->at += reader->at < reader->end;
+    if (more) continue;
     if (has_text) break;
     reader->row.count = 0;
   }

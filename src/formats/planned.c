@@ -26,14 +26,13 @@ berth_summary berth_summarise(const berth_planned *plan) {
                            .clone_count = plan->clones.count,
                            .prefetch_count = plan->prefetch_count,
                            .eviction_count = plan->eviction_count,
+                           .fast_bytes = berth_fast_bytes(allocations),
                            .modelled_seconds = plan->modelled_seconds,
                            .baseline_seconds = plan->baseline_seconds,
                            .lower_bound_seconds = plan->lower_bound_seconds};
   for (int32_t i = 0; i < allocations->count; i++) {
     summary.bytes[allocations->at[i].kind] += allocations->at[i].size;
     summary.total_bytes += allocations->at[i].size;
-    if (allocations->at[i].memory_space == BERTH_FAST_SPACE)
-      summary.fast_bytes += allocations->at[i].size;
   }
   summary.fits = plan->memory_limit == 0 || summary.total_bytes <= plan->memory_limit;
   return summary;

@@ -92,6 +92,10 @@ static berth_status flow_through(flow *state, int32_t region) {
     if (instruction->kind == HLO_PARAMETER)
       roles = region == 0 ? BERTH_ROLE_READ_ONLY : BERTH_ROLE_PHI;
     BERTH_TRY(define_rest(state, step, roles));
+    const berth_step *made = &state->program->steps.at[step];
+    if (made->transfer == BERTH_TRANSFER_PRELOADED)
+      state->program->values.at[state->program->slots.at[made->slots.first + 1]].roles |=
+          BERTH_ROLE_KEPT;
   }
   return BERTH_OK;
 }

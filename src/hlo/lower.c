@@ -103,7 +103,7 @@ static berth_status add_step(hlo_lowering *state, const summaries *callees, int3
       .repeatable = !traits && instruction->kind != HLO_PARAMETER && phase == HLO_SYNCHRONOUS,
       .asynchronous = phase != HLO_SYNCHRONOUS,
       .finishes = phase == HLO_FINISHES,
-      .transfer = (uint8_t)transfer_of(module, instruction),
+      .transfer = transfer_of(module, instruction),
       .urgency = urgency_of(module, instruction),
       .operands = {program->edges.count, instruction->operand_count},
       .control_count = instruction->control_count,

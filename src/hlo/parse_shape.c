@@ -108,7 +108,7 @@ static berth_status read_order(hlo_reader *reader, draft *made) {
   do {
     int64_t dimension;
     BERTH_TRY(berth_hlo_read_number(reader, INT32_MAX, &dimension));
-    valid = dimension < made->rank && !(seen >> dimension & 1);
+    valid = dimension >= 0 && dimension < made->rank && !(seen >> dimension & 1);
     if (!valid) break;
     seen |= (uint64_t)1 << dimension;
     made->order[count++] = dimension;

@@ -84,7 +84,8 @@ static void add_traffic(hlo_lowering *state, int32_t index, usage *usages) {
       own = usages[hlo_parameter(module, hlo_body(module, instruction, 0), use->operand)];
     float size = (float)program->values.at[use->value].size;
     use->bytes = own.whole || own.sliced > size ? size : own.sliced;
-    use->as_weight = own.as_weight && !own.as_other;
+    /* A built program does not say which operands are activations. */
+    use->as_weight = module->built || (own.as_weight && !own.as_other);
   }
   BERTH_EACH(slot, step->slots) {
     berth_value *value = &program->values.at[program->slots.at[slot]];

@@ -32,6 +32,7 @@ berth_status berth_merge_spans(berth_arena *scratch, berth_span *spans, int32_t 
 static berth_span definition(const berth_program *program, const berth_timeline *timeline,
                              const berth_value *value) {
   const berth_step *step = &program->steps.at[value->step];
+  if (value->roles & BERTH_ROLE_KEPT) return (berth_span){0, 2 * timeline->length};
   bool is_parameter = step->kind == BERTH_STEP_PARAMETER;
   int32_t tick =
       2 * (is_parameter ? timeline->spans[step->region].lower : timeline->time[value->step]);

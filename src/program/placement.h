@@ -27,6 +27,13 @@ static inline int64_t berth_working_bytes(const berth_allocations *allocations) 
          berth_bytes_of_kind(allocations, BERTH_ALLOCATION_OUTPUT);
 }
 
+static inline int64_t berth_fast_bytes(const berth_allocations *allocations) {
+  int64_t total = 0;
+  for (int32_t i = 0; i < allocations->count; i++)
+    total += allocations->at[i].memory_space == BERTH_FAST_SPACE ? allocations->at[i].size : 0;
+  return total;
+}
+
 static inline int64_t berth_total_bytes(const berth_allocations *allocations) {
   int64_t total = 0;
   for (int32_t i = 0; i < allocations->count; i++) total += allocations->at[i].size;

@@ -79,6 +79,7 @@ typedef enum berth_role {
   BERTH_ROLE_OUTPUT = 8,
   BERTH_ROLE_TABLE = 16, /* A tuple's pointers. */
   BERTH_ROLE_PHI = 32,   /* Where control flow merges values. It writes nothing. */
+  BERTH_ROLE_KEPT = 64,  /* A preloaded copy, which holds its bytes from one run to the next. */
   BERTH_ROLE_ARGUMENT = BERTH_ROLE_READ_ONLY | BERTH_ROLE_DONATED,
   BERTH_ROLE_GIVEN = BERTH_ROLE_ARGUMENT | BERTH_ROLE_CONSTANT
 } berth_role;

@@ -87,6 +87,7 @@ berth_status berth_live_ranges(const berth_program *program, const berth_timelin
         is_parameter ? timeline->spans[step->region].lower : timeline->time[value->step];
     ranges[index].end =
         value->roles & BERTH_ROLE_READ_ONLY ? timeline->length : async_ends[step->region];
+    if (value->roles & BERTH_ROLE_KEPT) ranges[index] = (berth_live_range){0, timeline->length};
   }
   for (int32_t index = 0; index < program->steps.count; index++) {
     const berth_step *step = &program->steps.at[index];

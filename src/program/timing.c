@@ -8,6 +8,12 @@ static void add_bytes(berth_demand *demand, const berth_value *value, bool all_s
       bytes;
 }
 
+static bool touches_fast_memory(const berth_program *program, const berth_step *start) {
+  const berth_step *source = &program->steps.at[program->edges.at[start->operands.first]];
+  return program->values.at[program->slots.at[source->slots.first]].space == BERTH_FAST_SPACE ||
+         program->values.at[program->slots.at[start->slots.first + 1]].space == BERTH_FAST_SPACE;
+}
+
 static berth_status add_transfer(const berth_program *program, const berth_machine *machine,
                                  int32_t index, berth_arena *arena, berth_workload *out) {
   const berth_step *step = &program->steps.at[index];
@@ -56,7 +62,8 @@ berth_status berth_workload_of(const berth_program *program, const berth_machine
       if (value->slot == slot) add_bytes(demand, value, all_slow, value->written * trips);
     }
     out->paces[time] = berth_pace_of(machine, *demand);
-    if (step->transfer && !all_slow) BERTH_TRY(add_transfer(program, machine, index, arena, out));
+    if (step->transfer && !(all_slow && touches_fast_memory(program, step)))
+      BERTH_TRY(add_transfer(program, machine, index, arena, out));
   }
   return BERTH_OK;
 }

@@ -7,7 +7,7 @@
 #include "program/timeline.h"
 
 /* As XLA assumes. */
-enum { BERTH_UNKNOWN_TRIPS = 5 };
+static constexpr int BERTH_UNKNOWN_TRIPS = 5;
 
 /* What one step does, in seconds of arithmetic and in bytes moved to and from each memory. */
 typedef struct berth_demand {

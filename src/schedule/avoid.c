@@ -50,7 +50,8 @@ static bool follows_marked(const mover *state, int32_t step) {
 static berth_status add_edges(mover *state, const berth_edge *edges, int32_t count) {
   int32_t writer = edges[0].to, first = state->position[writer], last = first;
   for (int32_t i = 0; i < count; i++) last = berth_max32(last, state->position[edges[i].from]);
-  if ((state->work -= last - first) < 0) return BERTH_OK;
+  state->work -= last - first;
+  if (state->work < 0) return BERTH_OK;
   state->mark[writer] = ++state->stamp;
   for (int32_t at = first + 1; at <= last; at++) {
     if (follows_marked(state, state->order[at])) state->mark[state->order[at]] = state->stamp;

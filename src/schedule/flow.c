@@ -67,7 +67,8 @@ static void push_paths(berth_network *network) {
       network->work += length;
       for (int32_t i = length - 1; i >= 0; i--) {
         arcs[path[i] ^ 1].room += amount;
-        if ((arcs[path[i]].room -= amount) == 0) length = i;
+        arcs[path[i]].room -= amount;
+        if (arcs[path[i]].room == 0) length = i;
       }
       continue;
     }

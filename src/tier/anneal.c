@@ -30,7 +30,8 @@ static int32_t gather(tier_annealer *state, int32_t near, int32_t far, double wa
     double spare = lines[tier_time(state->chart, way < 0 ? near - 1 : near)].spare;
     near += way;
     wanted -= spare;
-    if ((lately += spare) > least) reached = near, lately = 0;
+    lately += spare;
+    if (lately > least) reached = near, lately = 0;
     state->draft->plan->work++;
   }
   return reached;

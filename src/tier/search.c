@@ -92,18 +92,37 @@ static berth_status place(searcher *state) {
   return berth_draft_commit(&state->draft);
 }
 
-/* Drops each copy without which the plan is no slower. */
+/* Tries the plan without a copy: with its value in fast memory throughout, or else without its
+ * stay. */
+static berth_status try_without(tier_draft *draft, int32_t index, bool throughout) {
+  tier_stay whole = tier_whole(draft->plan->stays.at[index].group);
+  tier_mark mark = tier_mark_of(draft);
+  double before = draft->ledger.seconds;
+  bool possible = true;
+  BERTH_TRY(berth_draft_drop(draft, index));
+  if (throughout) {
+    BERTH_TRY(berth_find_rivals(draft, &whole, &possible));
+    for (int32_t i = 0; possible && i < draft->rivals.count; i++)
+      BERTH_TRY(berth_draft_drop(draft, draft->rivals.at[i]));
+    if (possible) BERTH_TRY(berth_draft_fit(draft, whole, &possible));
+  }
+  BERTH_TRY(berth_ledger_update(&draft->ledger));
+  return possible && draft->ledger.seconds <= before * (1 + 1e-12)
+             ? berth_draft_commit(draft)
+             : berth_draft_rewind(draft, mark);
+}
+
+/* Removes each copy without which the plan is no slower. */
 static berth_status prune(searcher *state) {
   tier_draft *draft = &state->draft;
   int64_t until = state->plan->work + state->tidying;
   for (int32_t i = draft->fixed; i < state->plan->stays.count && state->plan->work < until; i++) {
-    tier_mark mark = tier_mark_of(draft);
-    double before = draft->ledger.seconds;
-    if (!tier_has_copy(&state->plan->stays.at[i])) continue;
-    BERTH_TRY(berth_draft_drop(draft, i));
-    BERTH_TRY(berth_ledger_update(&draft->ledger));
-    BERTH_TRY(draft->ledger.seconds <= before * (1 + 1e-12) ? berth_draft_commit(draft)
-                                                            : berth_draft_rewind(draft, mark));
+    for (int turn = 0; turn < 2; turn++) {
+      const tier_stay *stay = &state->plan->stays.at[i];
+      if (!stay->dropped && tier_has_copy(stay) &&
+          (turn || draft->chart->can_live_fast[stay->group]))
+        BERTH_TRY(try_without(draft, i, turn == 0));
+    }
   }
   return BERTH_OK;
 }

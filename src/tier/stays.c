@@ -156,6 +156,7 @@ tier_spans berth_spans_of(const tier_chart *chart, const tier_stay *stay, berth_
     return (tier_spans){chart->lives + starts[0], starts[1] - starts[0]};
   }
   single->lower = stay->kind == TIER_EVICTED ? tier_life(chart, stay->value).lower
+                  : stay->preloaded          ? 0
                                              : tier_entry(chart, stay->start);
   single->upper = berth_max32(
       stay->until, berth_max32(tier_entry(chart, stay->done), tier_entry(chart, stay->start) + 1));

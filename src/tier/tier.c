@@ -1,9 +1,9 @@
 /* The stays that are settled beforehand, and the order of the work. */
-#include "base/writer.h"
+
 #include "tier/stays.h"
 
 /* Temporaries that the program marks as fast come first, and keep their offsets. */
-static berth_status place_required(tier_plan *plan, berth_error *error) {
+static berth_status place_required(tier_plan *plan, int64_t *out_height) {
   const tier_chart *chart = plan->chart;
   const berth_program *program = chart->program;
   int32_t *stay_of; /* By group: 1 + its stay, while it can still be taken over. */
@@ -37,14 +37,7 @@ static berth_status place_required(tier_plan *plan, berth_error *error) {
       stay_of[index] = plan->stays.count;
     }
   }
-  int64_t height;
-  BERTH_TRY(berth_pack_stays(plan, BERTH_HEAP_BEST, &height));
-  if (height <= chart->capacity) return berth_reset_stays(plan, plan->stays.at, plan->stays.count);
-  int64_t capacity = chart->goal->memory.capacity, needed = capacity - chart->capacity + height;
-  return berth_fail(error, BERTH_CANNOT_FIT,
-                    "what the module already has in fast memory needs %s (%" PRId64
-                    " bytes), but there are %" PRId64,
-                    berth_format_size(needed).text, needed, capacity);
+  return berth_pack_stays(plan, BERTH_HEAP_BEST, out_height);
 }
 
 static bool is_weight(const tier_chart *chart, const tier_track *track) {
@@ -99,7 +92,7 @@ static berth_status place_cross_program(tier_plan *plan) {
                                   (berth_range){best.visits.first, 0}, again, root);
   refetch.offset = best.offset;
   refetch.until = length;
-  best.until = 1;
+  best.until = 1; /* Its visits make it longer. */
   BERTH_TRY(berth_add_stay(plan, best));
   return berth_add_stay(plan, refetch);
 }
@@ -159,15 +152,19 @@ berth_status berth_copies_to_free_state(const berth_program *program, const bert
 }
 
 static berth_status assign_tiers(const berth_program *program, const berth_tier_goal *goal,
-                                 berth_arena *scratch, berth_arena *arena, berth_tiers *out,
-                                 berth_error *error) {
+                                 berth_arena *scratch, berth_arena *arena, berth_tiers *out) {
   tier_chart chart;
   tier_plan plan;
   BERTH_TRY(berth_make_chart(program, goal, scratch, &chart));
   BERTH_TRY(berth_tier_plan_init(&plan, &chart, scratch));
-  BERTH_TRY(place_required(&plan, error));
+  int64_t height;
+  BERTH_TRY(place_required(&plan, &height));
   out->lower_bound_seconds = berth_least_seconds(&chart);
-  if (!goal->leaves_empty) {
+  out->crowded = height > chart.capacity;
+  if (out->crowded) return BERTH_OK;
+  if (goal->share < 1)
+    chart.capacity = height + (int64_t)((double)(chart.capacity - height) * goal->share);
+  if (goal->share > 0) {
     if (goal->memory.cross_program_prefetch) BERTH_TRY(place_cross_program(&plan));
     BERTH_TRY(goal->memory.tiering == BERTH_TIERING_GREEDY ? berth_tier_greedily(&plan)
                                                            : berth_tier_by_search(&plan));
@@ -176,10 +173,10 @@ static berth_status assign_tiers(const berth_program *program, const berth_tier_
 }
 
 berth_status berth_assign_tiers(const berth_program *program, const berth_tier_goal *goal,
-                                berth_arena *arena, berth_tiers *out, berth_error *error) {
+                                berth_arena *arena, berth_tiers *out) {
   berth_arena scratch = berth_arena_make(&arena->allocator);
   *out = (berth_tiers){};
-  berth_status status = assign_tiers(program, goal, &scratch, arena, out, error);
+  berth_status status = assign_tiers(program, goal, &scratch, arena, out);
   berth_arena_release(&scratch);
   return status;
 }

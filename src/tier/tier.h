@@ -16,13 +16,15 @@ typedef struct berth_tiers {
   berth_edits edits;
   BERTH_VECTOR(berth_preset) presets; /* Each value with one moves to fast memory. */
   double lower_bound_seconds;
+  bool
+      crowded; /* What the program has there already needs all the room, so there are no presets. */
 } berth_tiers;
 
 typedef struct berth_tier_goal {
   berth_fast_memory memory; /* With the picker's bounds filled in. */
   berth_machine machine;
   const berth_budget *budget;
-  bool leaves_empty; /* Place only what the program has in fast memory already. */
+  double share; /* Of the room that the program leaves: how much may be used. */
 } berth_tier_goal;
 
 /* Loop state that is an output or a donated argument is bound to slow memory. These are the copies
@@ -32,6 +34,6 @@ berth_status berth_copies_to_free_state(const berth_program *program, const bert
 
 /* For the given order. The result lives in `arena`. */
 berth_status berth_assign_tiers(const berth_program *program, const berth_tier_goal *goal,
-                                berth_arena *arena, berth_tiers *out, berth_error *error);
+                                berth_arena *arena, berth_tiers *out);
 
 #endif

@@ -70,6 +70,9 @@ berth_status berth_verify_write_rest(verify_machine *machine, int32_t index);
 /* A listed place of a forwarded slot must be where its symbol really is. */
 berth_status berth_verify_listed(verify_machine *machine, int32_t index);
 
+/* After the run: what cross-program prefetches rely on is there again for the next one. */
+berth_status berth_verify_preloads(verify_machine *machine);
+
 /* Every instruction follows those that it must. */
 berth_status berth_verify_order(const verify_machine *machine);
 

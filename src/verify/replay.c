@@ -437,5 +437,6 @@ berth_status berth_verify(const berth_module *module, const hlo_numbering *numbe
   BERTH_TRY(load(machine));
   BERTH_TRY(run(&state, module->entry));
   BERTH_TRY(check_results(machine));
+  if (!claim->from_xla) BERTH_TRY(berth_verify_preloads(machine));
   return berth_verify_fast_memory(module, numbering, claim, scratch, error);
 }

@@ -74,11 +74,7 @@ berth_status berth_verify_fast_memory(const berth_module *module, const hlo_numb
                                       berth_error *error) {
   verify_machine *machine = &(verify_machine){
       .module = module, .numbering = numbering, .claim = claim, .scratch = scratch, .error = error};
-  int64_t used = 0;
-  for (int32_t i = 0; i < claim->allocations.count; i++) {
-    if (claim->allocations.at[i].memory_space == BERTH_FAST_SPACE)
-      used += claim->allocations.at[i].size;
-  }
+  int64_t used = berth_fast_bytes(&claim->allocations);
   if (claim->fast_memory.capacity && used > claim->fast_memory.capacity) {
     return berth_fail(machine->error, BERTH_INVALID_PLAN,
                       "the plan puts %" PRId64 " bytes in a fast memory of %" PRId64, used,

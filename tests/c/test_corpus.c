@@ -11,9 +11,8 @@ static char *read_file(const char *path) {
   FILE *file = fopen(path, "rb");
   char *text = nullptr;
   size_t capacity = 0;
-  assert_non_null(file);
-  assert_true(getdelim(&text, &capacity, '\0', file) > 0);
-  fclose(file);
+  assert_true(file && getdelim(&text, &capacity, '\0', file) > 0);
+  if (file) fclose(file);
   return text;
 }
 

@@ -263,6 +263,82 @@ def test_a_view_of_part_of_a_value_is_not_what_gets_copied():
     assert [copy["source"] for copy in plan.json["fast_memory"]["copies"]] == ["q", "whole"]
 
 
+LATE_WEIGHT = """x = f32[8,8] parameter(0)
+  a = f32[8,8] negate(x)
+  b = f32[8,8] reverse(a)
+  w = f32[8,8] parameter(1)
+  d = f32[8,8] dot(b, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  e = f32[8,8] reverse(d)
+  r = f32[8,8] reverse(e)"""
+
+
+@pytest.mark.parametrize("tiering", ["greedy", "search"])
+@pytest.mark.parametrize("capacity", [256, 512])
+def test_a_weight_that_stays_between_runs_is_not_overwritten_before_its_copy(tiering, capacity):
+    options = ("--fast-memory", capacity, "--cross-program-prefetch", "--tiering", tiering)
+    plan = Plan(module(LATE_WEIGHT), *UNIT, "--flops", "1e9", *options)
+    (start,) = re.findall(r"%(\S+) = .*cross_program_prefetch_index", plan.hlo)
+    assert plan.place(start, 0) not in (plan.place("a"), plan.place("b"))
+
+
+@pytest.mark.parametrize("options", [(), ("--effort", 0), ("--fast-memory", 1024)])
+@pytest.mark.parametrize("intruder", ["a", "e"])
+def test_a_modules_own_cross_program_copy_keeps_its_bytes_all_run(options, intruder):
+    fast = "f32[8]{0:S(1)}"
+    entry = f"""w = f32[8] parameter(0)
+      a = {fast} reverse(w)
+      b = f32[8] reverse(a)
+      s = ({fast}, f32[8], u32[]) copy-start(w), cross_program_prefetch_index=0
+      c = {fast} copy-done(s)
+      d = f32[8] custom-call(b, c)
+      e = {fast} reverse(d)
+      r = f32[8] reverse(e)"""
+    plan = Plan(module(entry), *options)
+    assert plan.place("c") != plan.place(intruder)
+    plan = Plan(module(entry))
+    plan.row(intruder).update({key: plan.row("c")[key] for key in ("allocation", "offset")})
+    assert f"from one run to the next, but '{intruder}' overwrites it" in plan.check(1)
+
+
+@pytest.mark.parametrize("tiering", ["greedy", "search"])
+def test_less_fast_memory_is_used_if_that_keeps_the_total_within_its_limit(tiering, example):
+    options = ("--target", "tpu", "--fast-memory", "256MiB", "--tiering", tiering)
+    free = Plan(example.read_text(), *options).summary
+    plain = Plan(example.read_text(), "--target", "tpu").summary["total_bytes"]
+    assert plain < free["total_bytes"]
+    held = Plan(example.read_text(), *options, "--memory-limit", free["total_bytes"] - 1).summary
+    assert held["modelled_seconds"] < held["baseline_seconds"]
+    Plan(example.read_text(), *options, "--memory-limit", plain)
+
+
+def test_a_module_that_fits_only_by_using_its_idle_output_is_planned():
+    entry = "p = f32[16] parameter(0)\na = f32[16]{0:S(1)} reverse(p)\nb = f32[16] reverse(a)\n"
+    plan = Plan(module(entry + "r = f32[16]{0:S(1)} reverse(b)"), "--fast-memory", 64)
+    assert plan.place("a") == plan.place("r")
+
+
+def test_the_baseline_counts_copies_that_do_not_touch_the_fast_memory():
+    entry = "p = f32[8] parameter(0)\ns = (f32[8], f32[8], u32[]) copy-start(p)\n"
+    summary = Plan(module(entry + "d = f32[8] copy-done(s)"), *UNIT).summary
+    assert summary["baseline_seconds"] == summary["modelled_seconds"] == 32
+
+
+def test_the_search_makes_no_copy_that_gains_nothing():
+    entry = "a = f32[8] iota()\nq = f32[16,16] iota()\n"
+    entry += f"d = f32[16,16] {PRODUCT}\nr = f32[8] custom-call(a, d)"
+    for seed in range(8):
+        assert copies(Plan(module(entry), *UNIT, "--fast-memory", 4096, "--seed", seed)) == []
+
+
+def test_greedy_hurries_when_very_many_buffers_are_live():
+    """The first are placed in gaps and the rest on top, which here comes to the same."""
+    names = [f"v{k}" for k in range(12000)]
+    entry = "".join(f"{name} = f32[16] iota()\n" for name in names)
+    entry += f"r = f32[] custom-call({', '.join(names)})"
+    plan = Plan(module(entry), "--fast-memory", 64 * 11000, "--tiering", "greedy")
+    assert plan.summary["fast_bytes"] == 64 * 11000
+
+
 PRODUCT = "dot(q, q), lhs_contracting_dims={1}, rhs_contracting_dims={0}"
 
 

@@ -128,7 +128,8 @@ static berth_range word_at(const editor *state, int32_t at) {
 static berth_range line_at(const editor *state, int32_t at) {
   int32_t end = at;
   while (at > 0 && state->text[at - 1] != '\n') at--;
-  while (end < state->size && state->text[end++] != '\n') continue;
+  while (end < state->size && state->text[end] != '\n') end++;
+  end += end < state->size;
   return (berth_range){at, end - at};
 }
 
