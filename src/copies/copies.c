@@ -18,7 +18,7 @@ typedef struct coalescer {
   berth_timeline timeline;
   berth_liveness liveness;
   berth_classes classes;
-  int32_t *given;       /* By class: 1 + the argument or constant in it. */
+  int32_t *given;       /* By class: 1 + the argument, constant or kept value in it. */
   int32_t *last_reader; /* By value: 1 + the step. */
   int64_t *largest;     /* By class. */
   BERTH_VECTOR(cut) cuts;
@@ -283,7 +283,8 @@ berth_status berth_find_copies(const berth_program *program, bool may_save, bert
   BERTH_ALLOC(arena, state.given, program->values.count);
   BERTH_ALLOC(arena, state.largest, program->values.count);
   for (int32_t value = 0; value < program->values.count; value++) {
-    state.given[value] = program->values.at[value].roles & BERTH_ROLE_GIVEN ? value + 1 : 0;
+    state.given[value] =
+        program->values.at[value].roles & (BERTH_ROLE_GIVEN | BERTH_ROLE_KEPT) ? value + 1 : 0;
     state.largest[value] = program->values.at[value].size;
   }
   berth_keyed *ranked;

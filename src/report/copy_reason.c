@@ -23,7 +23,7 @@ berth_status berth_explain_copy(const berth_planned *plan, const berth_edit *edi
   hlo_label value = label_of(plan, reason->value);
   berth_string reader =
       reason->reader == BERTH_NONE ? step->name : program->steps.at[reason->reader].name;
-  bool constant = program->values.at[reason->value].roles & BERTH_ROLE_CONSTANT;
+  unsigned roles = program->values.at[reason->value].roles;
   switch (reason->cause) {
     case BERTH_COPY_READ_LATER:
       snprintf(text, sizeof text, "%s would overwrite '%s', which '%.*s' reads later", writer,
@@ -40,7 +40,9 @@ berth_status berth_explain_copy(const berth_planned *plan, const berth_edit *edi
       break;
     case BERTH_COPY_READ_ONLY:
       snprintf(text, sizeof text, "%s would overwrite '%s', which is %s", writer, value.text,
-               constant ? "a constant" : "an argument that is not donated");
+               roles & BERTH_ROLE_CONSTANT ? "a constant"
+               : roles & BERTH_ROLE_KEPT   ? "kept between runs"
+                                           : "an argument that is not donated");
       break;
     default:
       snprintf(text, sizeof text,

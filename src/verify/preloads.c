@@ -41,6 +41,8 @@ berth_status berth_verify_preloads(verify_machine *machine) {
   }
   for (int32_t index = 0; writers.count && index < machine->memory.symbols.count; index++) {
     const verify_symbol *symbol = verify_symbol_at(machine, index);
+    /* A conditional only names again what one of its branches wrote or left there. */
+    if (hlo_at(machine->module, symbol->instruction)->kind == HLO_CONDITIONAL) continue;
     for (int64_t from = symbol->begin; from < symbol->end;) {
       int32_t place = berth_memory_find(&kept, symbol->allocation, from, symbol->end);
       if (place == BERTH_NONE) break;

@@ -311,6 +311,18 @@ def test_less_fast_memory_is_used_if_that_keeps_the_total_within_its_limit(tieri
     Plan(example.read_text(), *options, "--memory-limit", plain)
 
 
+def test_a_cross_program_copy_may_pass_through_a_branch_but_is_not_updated_in_place():
+    callees = "same { ROOT x = f32[8] parameter(0) }"
+    entry = """w = f32[8] parameter(0)
+      i = s32[] parameter(1)
+      s = (f32[8], f32[8], u32[]) copy-start(w), cross_program_prefetch_index=0
+      c = f32[8] copy-done(s)
+      k = f32[8] conditional(i, c, c), branch_computations={same, same}
+      u = f32[8] dynamic-update-slice(k, w, i)"""
+    (copy,) = Plan(module(entry, callees)).copies
+    assert "kept between runs" in copy["reason"]
+
+
 def test_a_module_that_fits_only_by_using_its_idle_output_is_planned():
     entry = "p = f32[16] parameter(0)\na = f32[16]{0:S(1)} reverse(p)\nb = f32[16] reverse(a)\n"
     plan = Plan(module(entry + "r = f32[16]{0:S(1)} reverse(b)"), "--fast-memory", 64)
