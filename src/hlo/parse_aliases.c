@@ -4,6 +4,8 @@
 #include "hlo/reader.h"
 #include "hlo/shape.h"
 
+enum { MAX_REPEATS = 16 };
+
 static berth_status read_ordinal(hlo_reader *reader, int32_t shape, int32_t *out) {
   BERTH_TRY(hlo_expect(reader, '{', "a shape index"));
   const char *start = reader->at - 1;
@@ -75,9 +77,10 @@ berth_status berth_hlo_read_aliases(hlo_reader *reader, int32_t shape, int32_t b
       BERTH_PUSH(&module->arena, module->aliases,
                  (hlo_alias){output + i, (int32_t)source, input + i, false});
     }
-    /* Repeats must not pile up. */
-    if ((module->aliases.count - out->first) / 2 > hlo_node_count(module, shape))
-      BERTH_TRY(merge_aliases(reader, start, out->first));
+    if ((module->aliases.count - out->first) / MAX_REPEATS >= hlo_node_count(module, shape)) {
+      return hlo_fail_at(reader, entry, "the aliases are stated %d times over; the limit is %d",
+                         MAX_REPEATS, MAX_REPEATS - 1);
+    }
   }
   BERTH_TRY(merge_aliases(reader, start, out->first));
   out->count = module->aliases.count - out->first;

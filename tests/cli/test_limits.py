@@ -85,6 +85,14 @@ def test_sizes():
     assert "2^61" in refusal("pack", "-", input=f"id,lower,upper,size\na,0,1,{half}\nb,1,2,{half}")
 
 
+def test_repeated_aliases():
+    shape = f"({', '.join(['f32[]'] * 20000)})"
+    aliases = ", ".join(["{}: (0, {})"] * 20000)
+    text = f"""ENTRY main {{ p = {shape} parameter(0)
+      c = {shape} custom-call(p), output_to_operand_aliasing={{{aliases}}} }}"""
+    assert "the limit is 15" in refusal("plan", "-", input=text)
+
+
 @pytest.mark.parametrize("command", ["check", "diff"])
 def test_json_nesting(command, example):
     text = '{"a":' + "[" * 100000 + "]" * 100000 + "}"
