@@ -51,7 +51,10 @@ static void mark_overwritten(finder *state, int32_t start) {
                               ordinal, &pair))
         continue;
       int32_t operand = hlo_operand(state->lowering->module, instruction, pair.operand);
-      state->overwriter[hlo_value_at(state->lowering, operand, pair.input)] = start + 1;
+      int32_t value = hlo_value_at(state->lowering, operand, pair.input);
+      /* What replaces a table is not carried to the done, so the old one must hold the bytes. */
+      if (!(program->values.at[value].roles & BERTH_ROLE_TABLE))
+        state->overwriter[value] = start + 1;
     }
   }
 }

@@ -62,3 +62,14 @@ def test_a_sort_is_not_written_over_a_prefetch_that_has_other_users():
       c = ({v}, u32[]) copy-start(b)  e = {v} copy-done(c)  r = multiply(a, n)"""
     plan = Plan(module(entry), "--fast-memory=128", "--alignment=8", "--copy-limit=2")
     plan.check(0)
+
+
+def test_the_table_of_a_tuple_that_is_updated_asynchronously_lasts_until_the_done():
+    pair = "(s32[], f32[40])"
+    entry = f"""a = s32[] iota()  b = f32[40] iota()  t = {pair} tuple(a, b)
+      s = (({pair}), {pair}, s32[]) negate-start(t), output_to_operand_aliasing={{{{}}: (0, {{}})}}
+      u = (({pair}), {pair}, s32[]) negate-update(s)
+      other = {pair} custom-call()
+      d = {pair} negate-done(u)"""
+    plan = Plan(module(entry))
+    assert plan.place("t") not in [plan.place("other", *index) for index in ((), (0,), (1,))]
