@@ -180,6 +180,7 @@ berth_status berth_verify_listed(verify_machine *machine, int32_t index) {
     if (place->allocation == BERTH_NONE || symbol->begin == symbol->end) continue;
     int64_t size = berth_hlo_size(machine->module, hlo_at(machine->module, index)->shape + ordinal,
                                   machine->claim->target);
+    if (size == 0) continue; /* An empty view shows nothing, wherever it is. */
     if (place->allocation != symbol->allocation || place->offset != symbol->begin) {
       return verify_fail(machine, index, "'%s' is listed away from '%s', which it stands for",
                          berth_hlo_label(machine->module, index, ordinal).text,

@@ -73,3 +73,10 @@ def test_the_table_of_a_tuple_that_is_updated_asynchronously_lasts_until_the_don
       d = {pair} negate-done(u)"""
     plan = Plan(module(entry))
     assert plan.place("t") not in [plan.place("other", *index) for index in ((), (0,), (1,))]
+
+
+def test_an_empty_loop_state_may_start_from_a_value_that_is_not_empty():
+    entry = """x = f64[] iota()
+      w = f32[0] while(x), condition={ c = f32[0] parameter(0) go = pred[] constant(true) },
+        body={ p = f32[0]{0:S(1)} parameter(0) n = f32[0] copy(p) }"""
+    Plan(module(entry)).check(0)
