@@ -145,9 +145,8 @@ static berth_status consider(berth_pipeline *run, filling *tried, filling *best)
 
 /* Tries the copies that part loop state from arguments and results, and then those that were of
  * use. */
-static berth_status consider_freeing(berth_pipeline *run, filling tried, filling *best) {
-  berth_edits wanted;
-  BERTH_TRY(berth_copies_to_free_state(&run->planned->program, &tried.goal, tried.arena, &wanted));
+static berth_status consider_freeing(berth_pipeline *run, filling tried, berth_edits wanted,
+                                     filling *best) {
   for (int round = 0; round < 2 && wanted.count; round++) {
     tried.freeing = wanted;
     BERTH_TRY(consider(run, &tried, best));
@@ -182,13 +181,18 @@ static berth_status choose_filling(berth_pipeline *run, berth_arena *arena, fill
   const berth_planned *planned = run->planned;
   berth_budget counted = run->budget;
   counted.deadline = counted.options.time_limit = 0;
-  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, 1}, .arena = arena};
-  BERTH_TRY(consider(run, &tried, out));
+  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, 1, false},
+                   .arena = arena};
   bool searches = planned->fast_memory.tiering != BERTH_TIERING_GREEDY;
+  berth_edits freeing = {};
+  if (searches)
+    BERTH_TRY(berth_copies_to_free_state(&planned->program, &tried.goal, arena, &freeing));
+  tried.goal.one_of_several = freeing.count > 0;
+  BERTH_TRY(consider(run, &tried, out));
   if (searches) {
     filling greedy = tried;
     greedy.goal.memory.tiering = BERTH_TIERING_GREEDY;
-    BERTH_TRY(consider_freeing(run, tried, out));
+    BERTH_TRY(consider_freeing(run, tried, freeing, out));
     BERTH_TRY(consider(run, &greedy, out));
   }
   /* The fast memory counts towards a limit on the total. */

@@ -138,7 +138,7 @@ berth_status berth_tier_by_search(tier_plan *plan) {
   int64_t options = state.filler.options.count;
   /* A tiny program has few plans to choose from. */
   state.round = scales[level] * options * berth_min(WORK_PER_OPTION, 150 + options * options / 12);
-  state.most = scales[level] * MOST_WORK;
+  state.most = scales[level] * MOST_WORK / (plan->chart->goal->one_of_several ? 2 : 1);
   state.tidying = state.most / 8 + TIDYING_PER_OPTION * options;
   state.patience = 3 + level;
 

@@ -24,7 +24,8 @@ typedef struct berth_tier_goal {
   berth_fast_memory memory; /* With the picker's bounds filled in. */
   berth_machine machine;
   const berth_budget *budget;
-  double share; /* Of the room that the program leaves: how much may be used. */
+  double share;        /* Of the room that the program leaves: how much may be used. */
+  bool one_of_several; /* Other searches follow or went before, so this one gets half the work. */
 } berth_tier_goal;
 
 /* Loop state that is an output or a donated argument is bound to slow memory. These are the copies
