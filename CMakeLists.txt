@@ -30,7 +30,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make a search depend on the machine.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion 
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wmissing-prototypes -Wvla -ffp-contract=off $<$<BOOL:${BERTH_WERROR}>:-Werror>)
 if(BERTH_SANITIZE)
   add_compile_options(-fsanitize=${BERTH_SANITIZE} -fno-sanitize-recover=all -g)
@@ -45,7 +45,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${cli_sources})
 
-add_library(berth_objects OBJECT ${library_sources} )
+add_library(berth_objects OBJECT ${library_sources})
 set_target_properties(berth_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(berth_objects PRIVATE include src)
 target_link_libraries(berth_objects PRIVATE PkgConfig::BERTH_JANSSON)

@@ -70,14 +70,6 @@ static berth_status free_state(berth_pipeline *run, berth_edits *copies) {
   return berth_insert_copies(run);
 }
 
-/* Whether a copy's result or its operand is in fast memory. */
-static bool touches_fast_memory(const berth_planned *planned, int32_t copy) {
-  const berth_program *program = &planned->program;
-  const berth_step *step = &program->steps.at[planned->numbering.step[copy]];
-  return program->values.at[program->slots.at[step->slots.first]].space == BERTH_FAST_SPACE ||
-         program->values.at[program->uses.at[step->uses.first].value].space == BERTH_FAST_SPACE;
-}
-
 /* A sort works in place only as its operand's one user. Readers that reach one value by different
  * routes would become users of one prefetch. */
 static void keep_sorts_apart(berth_planned *planned) {
@@ -118,7 +110,9 @@ static berth_status try_filling(berth_pipeline *run, void *context) {
   BERTH_ALLOC(tried->arena, tried->defined, tried->tiers.presets.count);
   BERTH_TRY(apply_tiers(run, tried));
   for (int32_t i = 0; i < tried->freeing.count; i++) {
-    if (!touches_fast_memory(run->planned, tried->freeing.at[i].made))
+    const berth_program *program = &run->planned->program;
+    int32_t step = run->planned->numbering.step[tried->freeing.at[i].made];
+    if (!berth_copy_touches_fast_memory(program, &program->steps.at[step]))
       tried->freeing.at[i].made = BERTH_NONE;
   }
   if (run->options.memory_limit <= 0) return BERTH_OK;
@@ -181,7 +175,10 @@ static berth_status choose_filling(berth_pipeline *run, berth_arena *arena, fill
   const berth_planned *planned = run->planned;
   berth_budget counted = run->budget;
   counted.deadline = counted.options.time_limit = 0;
-  filling tried = {.goal = {usable_memory(planned), planned->machine, &counted, 1, false},
+  filling tried = {.goal = {.memory = usable_memory(planned),
+                            .machine = planned->machine,
+                            .budget = &counted,
+                            .share = 1},
                    .arena = arena};
   bool searches = planned->fast_memory.tiering != BERTH_TIERING_GREEDY;
   berth_edits freeing = {};

@@ -1,6 +1,7 @@
 #include "hlo/forwarding.h"
 
 #include "hlo/in_place.h"
+#include "hlo/scan.h"
 
 /* The ordinal of element k of the subshape at `ordinal`, or BERTH_NONE. */
 static int32_t element_of(const berth_module *module, int32_t shape, int32_t ordinal, int32_t k) {
@@ -85,6 +86,12 @@ bool berth_hlo_route(const berth_module *module, const hlo_instruction *instruct
     default:
       return false;
   }
+}
+
+bool berth_hlo_preloads(const berth_module *module, const hlo_instruction *instruction) {
+  berth_string attributes = hlo_text(module, instruction->attributes);
+  return instruction->kind == HLO_COPY_START &&
+         berth_hlo_attribute(attributes, "cross_program_prefetch_index").data;
 }
 
 bool berth_hlo_is_paired(const hlo_instruction *instruction, hlo_phase phase) {

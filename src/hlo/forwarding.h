@@ -16,6 +16,9 @@ typedef struct hlo_route {
 bool berth_hlo_route(const berth_module *module, const hlo_instruction *instruction, int32_t k,
                      hlo_route *out);
 
+/* Whether it starts a cross-program prefetch, whose copy is still there from the last run. */
+bool berth_hlo_preloads(const berth_module *module, const hlo_instruction *instruction);
+
 bool berth_hlo_is_paired(const hlo_instruction *instruction, hlo_phase phase);
 
 /* The start that a `done` ends, or BERTH_NONE if it is no done or gets its operand some other way.

@@ -74,10 +74,7 @@ static berth_step_kind kind_of(const berth_module *module, const hlo_instruction
 static berth_transfer_kind transfer_of(const berth_module *module,
                                        const hlo_instruction *instruction) {
   if (instruction->kind != HLO_COPY_START) return BERTH_TRANSFER_NONE;
-  bool kept =
-      berth_hlo_attribute(hlo_text(module, instruction->attributes), "cross_program_prefetch_index")
-          .data;
-  return kept ? BERTH_TRANSFER_PRELOADED : BERTH_TRANSFER_QUEUED;
+  return berth_hlo_preloads(module, instruction) ? BERTH_TRANSFER_PRELOADED : BERTH_TRANSFER_QUEUED;
 }
 
 static int8_t urgency_of(const berth_module *module, const hlo_instruction *instruction) {

@@ -7,7 +7,7 @@
 #include "pack/lanes.h"
 #include "pack/repair.h"
 
-static constexpr int64_t MILLISECOND = (int64_t)1'000'000; /* Of work, roughly. */
+static constexpr int64_t MILLISECOND = 1'000'000; /* Of work, roughly. */
 static constexpr int64_t UNLIMITED = INT64_MAX / 4;
 
 enum {

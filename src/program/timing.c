@@ -8,10 +8,11 @@ static void add_bytes(berth_demand *demand, const berth_value *value, bool all_s
       bytes;
 }
 
-static bool touches_fast_memory(const berth_program *program, const berth_step *start) {
-  const berth_step *source = &program->steps.at[program->edges.at[start->operands.first]];
-  return program->values.at[program->slots.at[source->slots.first]].space == BERTH_FAST_SPACE ||
-         program->values.at[program->slots.at[start->slots.first + 1]].space == BERTH_FAST_SPACE;
+bool berth_copy_touches_fast_memory(const berth_program *program, const berth_step *copy) {
+  int32_t source = program->steps.at[program->edges.at[copy->operands.first]].slots.first,
+          destination = copy->slots.first + (copy->transfer != BERTH_TRANSFER_NONE);
+  return program->values.at[program->slots.at[source]].space == BERTH_FAST_SPACE ||
+         program->values.at[program->slots.at[destination]].space == BERTH_FAST_SPACE;
 }
 
 static berth_status add_transfer(const berth_program *program, const berth_machine *machine,
@@ -62,7 +63,7 @@ berth_status berth_workload_of(const berth_program *program, const berth_machine
       if (value->slot == slot) add_bytes(demand, value, all_slow, value->written * trips);
     }
     out->paces[time] = berth_pace_of(machine, *demand);
-    if (step->transfer && !(all_slow && touches_fast_memory(program, step)))
+    if (step->transfer && !(all_slow && berth_copy_touches_fast_memory(program, step)))
       BERTH_TRY(add_transfer(program, machine, index, arena, out));
   }
   return BERTH_OK;

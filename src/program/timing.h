@@ -82,6 +82,9 @@ typedef struct berth_workload {
   berth_transfers transfers; /* Each owned by the step that starts it. */
 } berth_workload;
 
+/* Of a step that copies an array or starts to: whether the source or the copy is in fast memory. */
+bool berth_copy_touches_fast_memory(const berth_program *program, const berth_step *copy);
+
 /* With `all_slow`, as if there were no fast memory. */
 berth_status berth_workload_of(const berth_program *program, const berth_machine *machine,
                                bool all_slow, berth_arena *arena, berth_workload *out);

@@ -117,12 +117,10 @@ static berth_status prune(searcher *state) {
   tier_draft *draft = &state->draft;
   int64_t until = state->plan->work + state->tidying;
   for (int32_t i = draft->fixed; i < state->plan->stays.count && state->plan->work < until; i++) {
-    for (int turn = 0; turn < 2; turn++) {
-      const tier_stay *stay = &state->plan->stays.at[i];
-      if (!stay->dropped && tier_has_copy(stay) &&
-          (turn || draft->chart->can_live_fast[stay->group]))
-        BERTH_TRY(try_without(draft, i, turn == 0));
-    }
+    tier_stay stay = state->plan->stays.at[i];
+    if (stay.dropped || !tier_has_copy(&stay)) continue;
+    if (draft->chart->can_live_fast[stay.group]) BERTH_TRY(try_without(draft, i, true));
+    if (!state->plan->stays.at[i].dropped) BERTH_TRY(try_without(draft, i, false));
   }
   return BERTH_OK;
 }

@@ -1,5 +1,4 @@
 /* The stays that are settled beforehand, and the order of the work. */
-
 #include "tier/stays.h"
 
 /* Temporaries that the program marks as fast come first, and keep their offsets. */

@@ -16,8 +16,7 @@ typedef struct berth_tiers {
   berth_edits edits;
   BERTH_VECTOR(berth_preset) presets; /* Each value with one moves to fast memory. */
   double lower_bound_seconds;
-  bool
-      crowded; /* What the program has there already needs all the room, so there are no presets. */
+  bool crowded; /* The program's own values need all the room, so there are no presets. */
 } berth_tiers;
 
 typedef struct berth_tier_goal {

@@ -1,6 +1,6 @@
 /* A cross-program prefetch copies nothing after the first run. So nothing may be written to its
  * bytes before it, and the last thing written there must be the same data. */
-#include "hlo/scan.h"
+#include "hlo/forwarding.h"
 #include "verify/machine.h"
 
 /* The symbols that are written to one such place first and last. */
@@ -17,10 +17,8 @@ static int32_t source_of(const verify_machine *machine, const verify_symbol *sym
 
 static bool is_preloaded(const verify_machine *machine, const verify_symbol *symbol) {
   const hlo_instruction *writer = hlo_at(machine->module, symbol->instruction);
-  return symbol->begin < symbol->end && writer->kind == HLO_COPY_START && symbol->ordinal == 1 &&
-         berth_hlo_attribute(hlo_text(machine->module, writer->attributes),
-                             "cross_program_prefetch_index")
-             .data;
+  return symbol->begin < symbol->end && symbol->ordinal == 1 &&
+         berth_hlo_preloads(machine->module, writer);
 }
 
 static berth_status refuse(const verify_machine *machine, int32_t preloaded, int32_t other) {

@@ -134,6 +134,23 @@ static void built_programs_get_clones_and_fast_memory(void **state) {
               fast.baseline_seconds == plain.modelled_seconds);
 }
 
+static void a_built_programs_argument_can_stay_in_fast_memory_between_runs(void **state) {
+  berth_builder *builder = berth_builder_create(nullptr);
+  berth_ref result = apply(builder, "work", berth_builder_argument(builder, "w", block), block);
+  berth_module *module;
+  assert_ok(berth_builder_finish(builder, &result, nullptr, 1, &module, nullptr));
+  for (int kept = 0; kept < 2; kept++) {
+    berth_plan_options options = {.fast_memory = {4096, .cross_program_prefetch = kept}};
+    berth_plan *plan;
+    assert_ok(berth_plan_module(module, &options, &plan, nullptr));
+    berth_summary summary = berth_plan_summary(plan);
+    assert_int_equal(summary.prefetch_count, kept);
+    assert_int_equal(summary.modelled_seconds < summary.baseline_seconds, kept);
+    berth_plan_destroy(plan);
+  }
+  berth_module_destroy(module);
+}
+
 /* A chain of steps, in which each in turn is aligned more strictly than the plan. */
 static void a_strict_alignment_is_kept_beside_an_idle_output(void **state) {
   enum { STEPS = 4, STRICT = 256 };
@@ -215,6 +232,7 @@ int main() {
       cmocka_unit_test(control_flow_is_planned_whichever_allocation_fails),
       cmocka_unit_test(a_step_reads_the_copy_that_protects_its_input),
       cmocka_unit_test(built_programs_get_clones_and_fast_memory),
+      cmocka_unit_test(a_built_programs_argument_can_stay_in_fast_memory_between_runs),
       cmocka_unit_test(a_strict_alignment_is_kept_beside_an_idle_output),
       cmocka_unit_test(an_input_in_fast_memory_goes_only_to_the_output_that_updates_it),
       cmocka_unit_test(the_first_mistake_is_reported),
